@@ -1,0 +1,104 @@
+"""A model as a folder. docs/model.md describes each file."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import safetensors.numpy
+from tokenizers import Tokenizer
+
+from harte_core.errors import DamagedModelError
+from harte_core.gate import Gate
+from harte_core.shape import Shape
+from harte_core.taxonomy import Label, Taxonomy
+from harte_core.thresholds import Thresholds
+
+FORMAT = 1
+STARTER = Path(__file__).parent / "starter"
+WEIGHTS_FILE = "weights.safetensors"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Everything that decides a model's results."""
+
+    shape: Shape
+    taxonomy: Taxonomy
+    tokenizer: Tokenizer
+    weights: bytes
+    graph: bytes
+    gate: Gate
+    thresholds: Thresholds
+    version: str = "unsaved"
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """Raises `DamagedModelError` unless every file is as it was saved."""
+        manifest = _manifest(folder)
+
+        def read(name: str) -> bytes:
+            try:
+                content = (folder / name).read_bytes()
+            except OSError as error:
+                raise DamagedModelError(f"{folder / name}: {error.strerror}") from error
+            if hashlib.sha256(content).hexdigest() != manifest["sha256"].get(name):
+                raise DamagedModelError(f"{folder / name} has changed since the model was saved")
+            return content
+
+        return cls(
+            shape=Shape(**json.loads(read("shape.json"))),
+            taxonomy=Taxonomy([Label(**label) for label in json.loads(read("taxonomy.json"))]),
+            tokenizer=Tokenizer.from_buffer(read("tokenizer.json")),
+            weights=read(WEIGHTS_FILE),
+            graph=read("graph.onnx"),
+            gate=Gate(**safetensors.numpy.load(read("gate.safetensors"))),
+            thresholds=Thresholds(**json.loads(read("thresholds.json"))),
+            version=manifest["version"],
+        )
+
+    def save(self, folder: Path, name: str) -> str:
+        """Write the files and return the version: `name` and a digest of them all."""
+        files = {
+            "shape.json": to_json(asdict(self.shape)),
+            "taxonomy.json": to_json([asdict(label) for label in self.taxonomy.labels]),
+            "tokenizer.json": self.tokenizer.to_str().encode(),
+            WEIGHTS_FILE: self.weights,
+            "graph.onnx": self.graph,
+            "gate.safetensors": safetensors.numpy.save(asdict(self.gate)),
+            "thresholds.json": to_json(asdict(self.thresholds)),
+        }
+        digests = {file: hashlib.sha256(content).hexdigest() for file, content in files.items()}
+        version = f"{name}-{hashlib.sha256(to_json(digests)).hexdigest()[:8]}"
+        files["manifest.json"] = to_json({"format": FORMAT, "version": version, "sha256": digests})
+        folder.mkdir(parents=True, exist_ok=True)
+        for file, content in files.items():
+            (folder / file).write_bytes(content)
+        return version
+
+
+def model_version(folder: Path) -> str:
+    """A model's version, without loading it."""
+    return str(_manifest(folder)["version"])
+
+
+def model_taxonomy(folder: Path) -> Taxonomy:
+    return Bundle.load(folder).taxonomy
+
+
+def to_json(value: object) -> bytes:
+    return (json.dumps(value, ensure_ascii=False, indent=1) + "\n").encode()
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    try:
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+    except (OSError, ValueError) as error:
+        raise DamagedModelError(f"{folder} is not a model folder: {error}") from error
+    match manifest:
+        case {"format": int(found)} if found != FORMAT:
+            raise DamagedModelError(f"{folder} has model format {found}: upgrade harte-monitor")
+        case {"format": int(), "version": str(), "sha256": dict()}:
+            return dict(manifest)
+    raise DamagedModelError(f"{folder} is not a model folder: its manifest.json is incomplete")

@@ -1,0 +1,46 @@
+"""The two ways to run a bundle's network, and the choice between them."""
+
+import ctypes
+import sys
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harte_core.bundle import Bundle
+from harte_core.errors import HarteError
+
+Device = Literal["auto", "cpu", "cuda"]
+# For each label: its probability before calibration, and the position of its strongest token.
+Output = tuple[NDArray[np.float32], NDArray[np.int64]]
+
+
+class Runtime(Protocol):
+    name: str
+
+    def run(self, sequences: Sequence[list[int]]) -> list[Output]:
+        """One output a token sequence, in order, whatever its neighbours are."""
+
+
+def open_runtime(bundle: Bundle, device: Device, threads: int | None) -> Runtime:
+    if device != "cpu" and _has_cuda():
+        from harte_core.runtime.batched import TorchRuntime
+
+        return TorchRuntime(bundle, "cuda")
+    if device == "cuda":
+        raise HarteError("the device is set to cuda, but torch finds no GPU")
+    from harte_core.runtime.cpu import CpuRuntime
+
+    return CpuRuntime(bundle, threads)
+
+
+def _has_cuda() -> bool:
+    # Importing torch takes seconds, which a machine without the driver need not spend.
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    import torch
+
+    return torch.cuda.is_available()

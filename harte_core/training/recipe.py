@@ -1,0 +1,22 @@
+"""The settings of a training run."""
+
+from dataclasses import dataclass, field
+
+from harte_core.shape import Shape
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are the starter model's."""
+
+    base: str = "google-bert/bert-base-chinese"
+    shape: Shape = field(default_factory=Shape)
+    epochs: int = 4
+    batch_tokens: int = 1536
+    trunk_learning_rate: float = 8e-5
+    learning_rate: float = 5e-4
+    # Rows kept from training, to calibrate and set thresholds on. At most a fifth of all rows.
+    held_out: int = 1000
+    # Of the plainly quiet rows, which teach little, the share that each epoch reads.
+    quiet_share: float = 0.25
+    seed: int = 0

@@ -1,0 +1,1 @@
+"""Which events wake someone, and how they reach them."""

@@ -1,0 +1,1 @@
+"""The queue of items that the model is unsure of."""

@@ -1,0 +1,133 @@
+"""The shipped model, through the Python API."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from harte_core import STARTER, Classifier, DamagedModelError, Example, HarteError, evaluate
+from harte_core.bundle import Bundle
+from harte_core.runtime.batched import TorchRuntime
+from monitor.cli.daemon import DEMO_NEWS
+from monitor.ingest.files import read_messages
+from monitor.ingest.parse import parse
+from tests.support.news import QUIET, default_notice
+
+TEXTS = [parse(message).text for message in read_messages(DEMO_NEWS)]
+
+
+def table(predictions):
+    return np.array([list(prediction.scores.values()) for prediction in predictions])
+
+
+def test_the_folder_is_at_most_45_mb():
+    assert sum(path.stat().st_size for path in STARTER.iterdir()) <= 45_000_000
+
+
+@pytest.mark.parametrize("mode", ["fast", "full"])
+@pytest.mark.parametrize(
+    ("text", "label", "primary"),
+    [
+        (default_notice(), "debt_default", "credit"),
+        (
+            "砚川控股公告，因涉嫌信息披露违法违规，中国证监会决定对公司立案。",
+            "investigation",
+            "regulatory",
+        ),
+        (
+            "<p>嵐岳建工公告，法院已裁定受理債權人對公司的<b>破產重整</b>申請。</p>",
+            "bankruptcy",
+            "credit",
+        ),
+    ],
+)
+def test_plain_events_alert(starter, mode, text, label, primary):
+    [prediction] = starter.classify([text], mode)
+    assert label in prediction.confident
+    assert primary in prediction.primary
+    assert prediction.route == "alert"
+
+
+@pytest.mark.parametrize("mode", ["fast", "full"])
+@pytest.mark.parametrize("text", [QUIET, "", "。。。", "🙂"])
+def test_quiet_text_has_no_label(starter, mode, text):
+    [prediction] = starter.classify([text], mode)
+    assert (prediction.labels, prediction.route) == ((), "none")
+    assert list(prediction.scores) == list(starter.taxonomy.keys)
+
+
+def test_a_lifted_freeze_does_not_alert(starter):
+    [prediction] = starter.classify(["禾澄置业公告，控股股东所持公司股份已全部解除司法冻结。"])
+    assert prediction.route != "alert"
+
+
+def test_an_event_at_the_end_of_a_long_article_is_found_with_its_sentence(starter):
+    [prediction] = starter.classify([QUIET * 300 + default_notice()])
+    assert "debt_default" in prediction.labels
+    assert prediction.evidence["debt_default"] == default_notice()
+
+
+def test_a_text_scores_the_same_alone_and_in_any_batch(starter):
+    alone = [starter.classify([text], "full")[0] for text in TEXTS[:12]]
+    assert starter.classify([*TEXTS[:12], default_notice() * 20], "full")[:12] == alone
+
+
+def test_parents_score_at_least_as_their_children(starter):
+    for prediction in starter.classify(TEXTS[:40]):
+        for label in starter.taxonomy.labels:
+            assert prediction.scores[label.key] <= prediction.scores[label.parent or label.key]
+
+
+def test_it_reads_the_demo_sample_well(starter):
+    lines = (Path(__file__).parents[1] / "data" / "demo_labels.jsonl").read_text().splitlines()
+    examples = [
+        Example(text, tuple(row["labels"]), tuple(row["negated"]))
+        for text, row in zip(TEXTS, map(json.loads, lines), strict=True)
+    ]
+    measures = evaluate(starter, examples)
+    assert measures["micro_f1"] >= 0.85
+    assert measures["critical_recall"] == 1
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_torch_agrees_with_the_int8_runtime(starter, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("no CUDA device")
+    bundle = Bundle.load(STARTER)
+    floating = Classifier(bundle, TorchRuntime(bundle, device))
+    gaps = np.abs(
+        table(floating.classify(TEXTS[:30], "full")) - table(starter.classify(TEXTS[:30], "full"))
+    )
+    assert gaps.max(1).mean() < 0.02
+    assert gaps.max() < 0.15
+
+
+def test_the_device_is_cuda_exactly_where_there_is_one():
+    if torch.cuda.is_available():
+        assert Classifier.load().runtime.name == "cuda-fp32"
+    else:
+        assert Classifier.load().runtime.name == "cpu-int8"
+        with pytest.raises(HarteError, match="no GPU"):
+            Classifier.load(device="cuda")
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        ("weights.safetensors", b"cut short", "weights.safetensors has changed"),
+        ("graph.onnx", None, "graph.onnx: No such file"),
+        ("manifest.json", None, "not a model folder"),
+        ("manifest.json", b"[]", "not a model folder"),
+        ("manifest.json", b'{"format": 2}', "upgrade"),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, file, content, cause):
+    folder = shutil.copytree(STARTER, tmp_path / "model")
+    (folder / file).unlink()
+    if content:
+        (folder / file).write_bytes(content)
+    with pytest.raises(DamagedModelError, match=cause):
+        Classifier.load(folder)

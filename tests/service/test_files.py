@@ -1,0 +1,104 @@
+import gzip
+import json
+from contextlib import closing
+
+import pytest
+
+from harte_core import Example, HarteError
+from monitor.ingest.file_source import FileSource
+from monitor.ingest.files import read_messages
+from monitor.ingest.labelled import read_examples
+from monitor.ingest.parse import parse
+from tests.support.news import jsonl
+from tests.support.waiting import eventually
+
+ITEMS = [{"id": "001", "text": "澜舟违约,涉及5亿元"}, {"id": "002", "text": "砚川被立案"}]
+CSV = 'id,text\r\n001,"澜舟违约,涉及5亿元"\r\n002,砚川被立案\r\n'
+FILES = {
+    "clean.jsonl": jsonl(ITEMS),
+    "windows.jsonl": b"\xef\xbb\xbf" + jsonl(ITEMS).replace(b"\n", b"\r\n\r\n").rstrip(),
+    "packed.JSONL.gz": gzip.compress(jsonl(ITEMS)),
+    "array.json": json.dumps(ITEMS, indent=2).encode(),
+    "lines.json": jsonl(ITEMS),
+    "lines.txt": jsonl(ITEMS),
+    "bom.csv": CSV.encode("utf-8-sig"),
+    "excel.csv": CSV.encode("gb18030"),
+    "titled.csv": ("八月快讯,\r\n,\r\n" + CSV + ",\r\n").encode(),
+    "semicolons.csv": "ID;Text\n001;澜舟违约,涉及5亿元\n002;砚川被立案\n".encode(),
+    "unicode.tsv": "id\t内容\n001\t澜舟违约,涉及5亿元\n002\t砚川被立案\n".encode("utf-16"),
+}
+
+
+def read(folder, name, content):
+    (folder / name).write_bytes(content)
+    return [parse(message) for message in read_messages(folder / name)]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_as_people_save_it(tmp_path, name):
+    articles = read(tmp_path, name, FILES[name])
+    assert [{"id": a.feed_id, "text": a.text} for a in articles] == ITEMS
+
+
+def test_a_text_file_is_an_item_a_line(tmp_path):
+    articles = read(tmp_path, "a.txt", "澜舟违约\r\n\r\n砚川被立案".encode("gb18030"))
+    assert [article.text for article in articles] == ["澜舟违约", "砚川被立案"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", b"a,b\n1,2\n", "no header"),
+        ("a.csv", b"id,text\n1,a\n2,b,c\n", "line 3: more cells than columns"),
+        ("a.csv", b'id,text\n1,"a\n2,b\n', "line 2: unexpected end"),
+        ("a.json", b'[{"text": "a"},', "not valid JSON"),
+        ("a.jsonl.gz", gzip.compress(jsonl(ITEMS), mtime=0)[:-12], "not a whole gzip file"),
+        ("a.xlsx", b"PK", "save the sheet as CSV"),
+    ],
+)
+def test_an_unreadable_file_names_the_cause(tmp_path, name, content, cause):
+    with pytest.raises(HarteError, match=cause):
+        read(tmp_path, name, content)
+
+
+def test_labels_as_a_list_or_a_cell(tmp_path):
+    (tmp_path / "a.csv").write_text("text,labels\n甲,loss；probe\n乙,\n")
+    (tmp_path / "a.jsonl").write_bytes(
+        jsonl([{"text": "甲", "labels": ["loss", "probe"]}, {"text": "乙", "labels": []}])
+    )
+    expected = [Example("甲", ("loss", "probe")), Example("乙")]
+    assert read_examples(tmp_path / "a.csv") == read_examples(tmp_path / "a.jsonl") == expected
+
+
+def test_a_row_without_labels_is_not_taken_for_quiet_news(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(jsonl([{"text": "甲", "labels": []}, {"text": "乙"}]))
+    with pytest.raises(HarteError, match=r"a\.jsonl:2: no `labels`"):
+        read_examples(tmp_path / "a.jsonl")
+
+
+def next_texts(source):
+    return [(m.offset, parse(m).text) for m in eventually(lambda: source.poll(0.05))]
+
+
+def test_a_followed_file_may_be_half_written_and_rotated(tmp_path):
+    path = tmp_path / "news.jsonl"
+    path.write_bytes(b'{"text": "a"}\n{"text": ')
+    with closing(FileSource(path, follow=True)) as source:
+        assert next_texts(source) == [(1, "a")]
+        with path.open("ab", buffering=0) as file:
+            file.write(b'"b"}')
+            assert next_texts(source) == [(2, "b")]
+            file.write(b'\n{"text": "c"}\n')
+            assert next_texts(source) == [(3, "c")]
+        path.rename(tmp_path / "old")
+        path.write_bytes(jsonl([{"text": "d" * 99}]))
+        assert next_texts(source) == [(1, "d" * 99)]
+        assert not source.drained()
+
+
+def test_a_followed_folder_picks_up_new_files_past_a_bad_one(tmp_path):
+    (tmp_path / "a.csv").write_text("no,header\n")
+    (tmp_path / "notes.md").write_text("not news")
+    with closing(FileSource(tmp_path, follow=True)) as source:
+        (tmp_path / "b.csv").write_text("text\n违约\n")
+        assert next_texts(source) == [(2, "违约")]
