@@ -95,10 +95,15 @@ def fit(
 def _optimiser(model: Harte, recipe: Recipe) -> torch.optim.Optimizer:
     # Frozen embeddings keep the characters that training never meets in step with the rest.
     model.embeddings.requires_grad_(False)
-    others = [part for part in model.children() if part not in (model.embeddings, model.trunk)]
+    trunk = list(model.trunk.parameters())
+    # A rare label's row meets few examples, and must grow large on those.
+    outputs = [model.decoder.weight, model.decoder.bias, *model.denial.parameters()]
+    placed = {*trunk, *outputs}
+    others = [p for p in model.parameters() if p.requires_grad and p not in placed]
     groups = [
-        {"params": list(model.trunk.parameters()), "lr": recipe.trunk_learning_rate},
-        {"params": [p for part in others for p in part.parameters()], "lr": recipe.learning_rate},
+        {"params": trunk, "lr": recipe.trunk_learning_rate},
+        {"params": others, "lr": recipe.learning_rate},
+        {"params": outputs, "lr": recipe.output_learning_rate},
     ]
     return torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
 

@@ -66,9 +66,19 @@ def distillation_loss(student: Tensor, teacher: Tensor) -> Tensor:
     return heat**2 * functional.binary_cross_entropy_with_logits(student / heat, soft)
 
 
+def _has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Torch also emulates it, over 100 times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def objective(model: Harte, taxonomy: Taxonomy, batch: Batch, ramp: float) -> Tensor:
     """The loss of one batch. `ramp` rises from 0 to 1 over the first part of training."""
-    views, primary_logits = model.encode(batch.ids, batch.mask)
+    device = batch.ids.device
+    with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+        encoded = model.encode(batch.ids, batch.mask)
+    views, primary_logits = (part.float() for part in encoded)
     logits = model.decoder(views, batch.mask)
     points = model.contrastive.project(views[CONTRASTIVE], batch.mask)
     primaries = batch.labels[:, taxonomy.roots]

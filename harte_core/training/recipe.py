@@ -11,10 +11,11 @@ class Recipe:
 
     base: str = "google-bert/bert-base-chinese"
     shape: Shape = field(default_factory=Shape)
-    epochs: int = 4
+    epochs: int = 6
     batch_tokens: int = 1536
     trunk_learning_rate: float = 8e-5
     learning_rate: float = 5e-4
+    output_learning_rate: float = 4e-3
     # Rows kept from training, to calibrate and set thresholds on. At most a fifth of all rows.
     held_out: int = 1000
     # Of the plainly quiet rows, which teach little, the share that each epoch reads.
