@@ -1,9 +1,8 @@
 """The tree of labels."""
 
-import csv
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self, cast, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,32 +41,6 @@ class Taxonomy:
         parents = {label.parent for label in labels}
         self.roots = [i for i, label in enumerate(labels) if label.parent is None]
         self.leaves = [i for i, label in enumerate(labels) if label.key not in parents]
-
-    @classmethod
-    def from_tsv(cls, text: str) -> Self:
-        """Read columns `primary` and `label`, and any of `primary_zh`, `label_zh`, `severity`."""
-        primaries: dict[str, Label] = {}
-        events: list[Label] = []
-        for line, cells in enumerate(csv.DictReader(text.splitlines(), delimiter="\t"), start=2):
-            row = {key.strip().lower(): (cell or "").strip() for key, cell in cells.items() if key}
-            if not any(row.values()):
-                continue
-            parent, key = row.get("primary"), row.get("label")
-            if not parent or not key:
-                raise HarteError(
-                    f"taxonomy line {line}: needs tab-separated columns 'primary' and 'label',"
-                    " named on the first line"
-                )
-            severity = row.get("severity", "").lower() or "high"
-            if severity not in SEVERITIES:
-                raise HarteError(
-                    f"taxonomy line {line}: severity {severity!r} is not one of {SEVERITIES}"
-                )
-            primaries.setdefault(parent, Label(parent, row.get("primary_zh") or parent))
-            events.append(Label(key, row.get("label_zh") or key, parent, cast(Severity, severity)))
-        if not events:
-            raise HarteError("the taxonomy has no labels")
-        return cls([*primaries.values(), *events])
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -8,7 +8,7 @@ from itertools import chain
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from torch import Tensor
-from transformers import AutoTokenizer, BertModel
+from transformers import AutoTokenizer, BertModel, logging
 
 from harte_core.errors import HarteError
 from harte_core.model.harte import Harte
@@ -36,11 +36,16 @@ def from_pretrained(
     base: str, shape: Shape, taxonomy: Taxonomy, texts: Sequence[str]
 ) -> tuple[Harte, Tokenizer]:
     """`base` is a Hugging Face name or folder. The normalised `texts` guide the pruning."""
+    logging.set_verbosity_error()  # its report would list the pre-training heads as unexpected
     try:
-        bert = BertModel.from_pretrained(base, use_safetensors=True, add_pooling_layer=False)
+        bert, report = BertModel.from_pretrained(
+            base, use_safetensors=True, add_pooling_layer=False, output_loading_info=True
+        )
         vocabulary = AutoTokenizer.from_pretrained(base).get_vocab()
     except (OSError, ValueError) as error:
         raise HarteError(f"cannot load the pretrained encoder {base!r}: {error}") from error
+    if report["missing_keys"]:
+        raise HarteError(f"{base!r} is not a BERT: it has no {min(report['missing_keys'])}")
     tokens = [token for token in sorted(vocabulary, key=vocabulary.__getitem__) if _kept(token)]
     config, weights = bert.config, bert.state_dict()
     shape = replace(

@@ -18,7 +18,8 @@ _UNNAMED_OVERLAP = 0.8  # ... anyone else: it must be the same words
 _CONTEXT = 3
 
 _HEARSAY = re.compile("网传|据传|传闻|传言|传出|知情人士|消息人士|消息称")
-_CONFIRMED = re.compile("(?<![未不法])(?<!未经)(?:证实|属实)|公告称|公告[,，]")
+_CONFIRMED = re.compile("证实|属实|公告称|公告[,，]")
+_UNCONFIRMED = re.compile(r"(?:[未不没无]|有待|是否)\w{0,8}?(?:证实|属实)")
 # What a feed adds to a story, or words differently without changing it.
 _WRAPPING = re.compile(
     r"(?:^|(?<=[】。]))[\u4e00-\u9fff]{2,6}\d+月\d+日[电讯]"
@@ -38,7 +39,7 @@ _STAGE = re.compile(
 
 
 def is_hearsay(text: str) -> bool:
-    return bool(_HEARSAY.search(text)) and not _CONFIRMED.search(text)
+    return bool(_HEARSAY.search(text)) and not _CONFIRMED.search(_UNCONFIRMED.sub("", text))
 
 
 @dataclass(frozen=True)

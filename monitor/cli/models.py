@@ -9,13 +9,12 @@ from typing import Annotated, Any
 import typer
 
 import harte_core
-from harte_core import STARTER, Classifier, HarteError, Mode, Taxonomy
+from harte_core import STARTER, Classifier, HarteError, Mode
 from monitor.cli.options import ConfigOption, NewsFile, start
 from monitor.cli.output import print_json
 from monitor.config import BatchSettings, Settings
-from monitor.encoding import decode_text
 from monitor.ingest.files import read_messages
-from monitor.ingest.labelled import read_examples
+from monitor.ingest.labelled import read_examples, read_taxonomy
 from monitor.pipeline.batching import Batch, Batcher
 
 app = typer.Typer()
@@ -106,7 +105,7 @@ def train(
     files: Annotated[list[Path], typer.Argument(help="News with a `labels` field.")],
     out: Annotated[Path, typer.Option(help="The new model's folder, which also names it.")],
     taxonomy: Annotated[
-        Path | None, typer.Option(help="A TSV of labels; by default the starting model's.")
+        Path | None, typer.Option(help="A table of labels; by default the starting model's.")
     ] = None,
     start_from: Annotated[
         str | None, typer.Option("--from", help="Train this model folder further, or `starter`.")
@@ -114,7 +113,7 @@ def train(
     base: Annotated[
         str | None, typer.Option(help="Or start from this BERT; by default bert-base-chinese.")
     ] = None,
-    epochs: Annotated[int, typer.Option(min=1)] = 4,
+    epochs: Annotated[int | None, typer.Option(min=1, help="By default 6.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     note: Annotated[str, typer.Option(help="The data's source and terms, for the card.")] = "",
     config: ConfigOption = None,
@@ -124,14 +123,10 @@ def train(
     if start_from and base:
         raise HarteError("give --from or --base, not both")
     parent = STARTER if start_from == "starter" else Path(start_from) if start_from else None
-    labels = (
-        Taxonomy.from_tsv(decode_text(taxonomy.read_bytes(), taxonomy))
-        if taxonomy
-        else harte_core.model_taxonomy(parent or STARTER)
-    )
+    labels = read_taxonomy(taxonomy) if taxonomy else harte_core.model_taxonomy(parent or STARTER)
     examples = [example for file in files for example in read_examples(file)]
     from harte_core import training
 
-    recipe = training.Recipe(epochs=epochs, seed=seed)
-    recipe = replace(recipe, base=base or recipe.base)
+    recipe = training.Recipe(seed=seed)
+    recipe = replace(recipe, base=base or recipe.base, epochs=epochs or recipe.epochs)
     print(training.train(examples, labels, out, recipe, start=parent, note=note))

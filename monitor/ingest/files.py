@@ -1,6 +1,5 @@
 """The items of a news file, each as a JSON message."""
 
-import csv
 import gzip
 import io
 import json
@@ -12,15 +11,13 @@ from pathlib import Path
 from harte_core import HarteError
 from monitor.encoding import decode_text
 from monitor.ingest.message import Message
-from monitor.ingest.parse import BODY_FIELDS, MAX_MESSAGE_BYTES, TITLE_FIELDS
+from monitor.ingest.parse import BODY_FIELDS, TITLE_FIELDS
+from monitor.ingest.tables import table_rows
 
 STANDARD_INPUT = Path("-")
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt")
 
-_TEXT_FIELDS = {*TITLE_FIELDS, *BODY_FIELDS}
 _BOM = b"\xef\xbb\xbf"
-
-csv.field_size_limit(MAX_MESSAGE_BYTES)
 
 
 def kind_of(path: Path) -> str:
@@ -44,7 +41,9 @@ def read_messages(path: Path) -> Iterator[Message]:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             if kind in (".csv", ".tsv"):
-                yield from _table(decode_text(file.read(), path), stream)
+                text = decode_text(file.read(), path)
+                for number, row in table_rows(text, stream, BODY_FIELDS + TITLE_FIELDS):
+                    yield _message(row, stream, number)
             elif kind == ".txt":
                 yield from _plain(decode_text(file.read(), path), stream)
             elif kind == ".json":
@@ -85,29 +84,3 @@ def _plain(text: str, stream: str) -> Iterator[Message]:
             yield Message(line.encode(), stream, number)
         elif line:
             yield _message({"text": line}, stream, number)
-
-
-def _table(text: str, stream: str) -> Iterator[Message]:
-    lines = io.StringIO(text, newline=None)
-    above, header, delimiter = _find_header(lines, stream)
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = above + 1
-    try:
-        for cells in rows:
-            if any(map(str.strip, cells[len(header) :])):
-                raise csv.Error(f"more cells than columns; put text with {delimiter!r} in quotes")
-            if any(map(str.strip, cells)) and cells != header:
-                yield _message(dict(zip(header, cells, strict=False)), stream, number)
-            number = above + rows.line_num + 1
-    except csv.Error as error:
-        raise HarteError(f"{stream}, line {number}: {error}") from error
-
-
-def _find_header(lines: Iterable[str], stream: str) -> tuple[int, list[str], str]:
-    """The first line that names a text column: its number, its cells and their delimiter."""
-    for number, line in zip(range(1, 21), lines, strict=False):
-        for delimiter in ",\t;":
-            cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
-            if _TEXT_FIELDS.intersection(cell.strip().lower() for cell in cells):
-                return number, cells, delimiter
-    raise HarteError(f"{stream} has no header with a column such as text, title, content or 标题")

@@ -1,12 +1,14 @@
-"""Files of labelled news, for training and measuring."""
+"""What training and measuring read: labelled news, and a table of the labels."""
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from harte_core import Example, HarteError
+from harte_core import SEVERITIES, Example, HarteError, Label, Severity, Taxonomy
+from monitor.encoding import decode_text
 from monitor.ingest.files import read_messages
 from monitor.ingest.parse import UnreadableError, decode, to_article
+from monitor.ingest.tables import table_rows
 
 _LABEL = re.compile(r"[^\s,;|，；、\[\]\"']+")
 
@@ -24,6 +26,24 @@ def read_examples(path: Path) -> list[Example]:
         except UnreadableError as error:
             raise HarteError(f"{message.origin}: {error}") from None
     return examples
+
+
+def read_taxonomy(path: Path) -> Taxonomy:
+    """Columns `primary` and `label`, and any of `primary_zh`, `label_zh` and `severity`."""
+    primaries: dict[str, Label] = {}
+    events: list[Label] = []
+    for line, row in table_rows(decode_text(path.read_bytes(), path), str(path), ["label"]):
+        parent, key = row.get("primary"), row.get("label")
+        if not parent or not key:
+            raise HarteError(f"{path}, line {line}: needs both a `primary` and a `label`")
+        severity = row.get("severity", "").lower() or "high"
+        if severity not in SEVERITIES:
+            raise HarteError(f"{path}, line {line}: severity {severity!r} is not in {SEVERITIES}")
+        primaries.setdefault(parent, Label(parent, row.get("primary_zh") or parent))
+        events.append(Label(key, row.get("label_zh") or key, parent, cast(Severity, severity)))
+    if not events:
+        raise HarteError(f"{path} has no labels")
+    return Taxonomy([*primaries.values(), *events])
 
 
 def _labels(record: dict[str, Any], field: str) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -71,6 +72,13 @@ def test_an_unpruned_trunk_computes_what_bert_does(base):
     expected = BertModel.from_pretrained(base)(**theirs).last_hidden_state
     torch.testing.assert_close(model.read(ours, None), expected, atol=1e-3, rtol=0)
     assert tokenizer.token_to_id("債") is tokenizer.token_to_id("##债") is None
+
+
+def test_a_checkpoint_that_lacks_weights_is_refused(base, tmp_path):
+    folder = shutil.copytree(base, tmp_path / "bert")
+    BertConfig.from_pretrained(base, num_hidden_layers=3).save_pretrained(folder)
+    with pytest.raises(HarteError, match="is not a BERT"):
+        from_pretrained(str(folder), Shape(), TAXONOMY, ["澜舟实业"])
 
 
 def test_the_model_learns_and_its_folder_is_whole(trained):

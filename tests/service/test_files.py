@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from harte_core import Example, HarteError
+from harte_core import Example, HarteError, Label
 from monitor.ingest.file_source import FileSource
 from monitor.ingest.files import read_messages
-from monitor.ingest.labelled import read_examples
+from monitor.ingest.labelled import read_examples, read_taxonomy
 from monitor.ingest.parse import parse
 from tests.support.news import jsonl
 from tests.support.waiting import eventually
@@ -74,6 +74,34 @@ def test_a_row_without_labels_is_not_taken_for_quiet_news(tmp_path):
     (tmp_path / "a.jsonl").write_bytes(jsonl([{"text": "甲", "labels": []}, {"text": "乙"}]))
     with pytest.raises(HarteError, match=r"a\.jsonl:2: no `labels`"):
         read_examples(tmp_path / "a.jsonl")
+
+
+@pytest.mark.parametrize("delimiter", ",\t;")
+def test_a_taxonomy_lists_categories_then_events(tmp_path, delimiter):
+    lines = ["Primary,label,label_zh,severity", "credit,default,违约,Critical ", ",,", "legal,suit"]
+    text = "\r\n".join(["风险标签", *lines]).replace(",", delimiter)
+    (tmp_path / "a.tsv").write_bytes(text.encode("gb18030"))
+    tree = read_taxonomy(tmp_path / "a.tsv")
+    assert tree.keys == ("credit", "legal", "default", "suit")
+    assert tree["default"] == Label("default", "违约", "credit", "critical")
+    assert (tree.roots, tree.leaves) == ([0, 1], [2, 3])
+    assert tree.severity(["suit", "default"]) == "critical"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("primary,label\na,b\na,b", "'b' twice"),
+        ("primary,label,severity\na,b,dire", "line 2: severity 'dire'"),
+        ("primary,label\na,b\n,c", "line 3: needs both"),
+        ("primary,label\n", "no labels"),
+        ("a,b\n", "no header with a column such as label"),
+    ],
+)
+def test_a_faulty_taxonomy_is_named(tmp_path, text, cause):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(HarteError, match=cause):
+        read_taxonomy(tmp_path / "a.csv")
 
 
 def next_texts(source):

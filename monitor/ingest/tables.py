@@ -1,0 +1,50 @@
+"""The rows of a CSV or TSV file, as spreadsheets save them."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+
+from harte_core import HarteError
+from monitor.ingest.parse import MAX_MESSAGE_BYTES
+
+_HEADER_LINES = 20
+
+csv.field_size_limit(MAX_MESSAGE_BYTES)
+
+
+def table_rows(
+    text: str, name: str, columns: Sequence[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row with its line number, keyed by the header in lower case.
+
+    The header is the first line that has one of `columns`. Errors call the file `name`.
+    """
+    lines = io.StringIO(text, newline=None)
+    above, header, delimiter = _find_header(lines, name, columns)
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = above + 1
+    try:
+        for cells in rows:
+            if any(map(str.strip, cells[len(header) :])):
+                raise csv.Error(f"more cells than columns; put text with {delimiter!r} in quotes")
+            if any(map(str.strip, cells)) and _as_header(cells) != header:
+                yield number, dict(zip(header, map(str.strip, cells), strict=False))
+            number = above + rows.line_num + 1
+    except csv.Error as error:
+        raise HarteError(f"{name}, line {number}: {error}") from error
+
+
+def _as_header(cells: Iterable[str]) -> list[str]:
+    return [cell.strip().lower() for cell in cells]
+
+
+def _find_header(
+    lines: Iterable[str], name: str, columns: Sequence[str]
+) -> tuple[int, list[str], str]:
+    """Its line number, its cells and their delimiter."""
+    for number, line in zip(range(1, _HEADER_LINES + 1), lines, strict=False):
+        for delimiter in ",\t;":
+            cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
+            if set(columns).intersection(header := _as_header(cells)):
+                return number, header, delimiter
+    raise HarteError(f"{name} has no header with a column such as {' or '.join(columns[:3])}")
