@@ -11,13 +11,14 @@ _WITH_CODE = re.compile(
     _OPENING + _NAME + r" ?\((?P<code>\d{6}|\d{4,5}(?=\.HK))(?P<market>\.[A-Z]{2})?\)"
 )
 _ANNOUNCING = re.compile(_OPENING + _NAME + _DATE + r"(?:在港交所)?(?:发布|披露)?公告[称,:]")
-_HEADLINE = re.compile(r"^【?" + _NAME + ":")
+_HEADLINE = re.compile(r"(?:^|(?<=[【。;\n]))" + _NAME + ":")
 # Who else speaks before a colon, and words that show a match to be a phrase rather than a name.
 _NOT_A_COMPANY = re.compile(
     r"^(?:据|根据|另|该|本|其|此前|同时|公司|对|因|在|与|从|经|就|向|关于)"
     r"|(?:[部局会院委办署所厅府]|央行|总统|总理|官员|人士|媒体?|报道|消息|快讯|传闻|网传|突发|独家|提示|"
-    r"机构|分析师|公司|警方|记者|公告|数据|报告|文件|CEO|长|称|收评|午评|开盘|收盘|异动)$"
-    r"|[的了被将已]|回应|否认|发布|披露|收到|子公司|股东|旗下|\d[家只]"
+    r"机构|分析师|公司|警方|记者|公告|数据|报告|文件|CEO|长|称|收评|午评|开盘|收盘|异动|"
+    r"注|一览|代码|方面|如下|包括|[为是])$"
+    r"|[的了被将已]|原因|回应|否认|发布|披露|收到|子公司|股东|旗下|\d[家只]"
 )
 _LEGAL_FORM = re.compile(r"(?:股份)?有限(?:责任)?公司$")
 

@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy import Connection, insert, select
 
 from harte_core import SEVERITIES
+from monitor.alerts.hearsay import is_hearsay
 from monitor.alerts.outbox import enqueue
-from monitor.alerts.story import Telling, is_hearsay, repeats
+from monitor.alerts.story import Telling, repeats
 from monitor.alerts.wording import alert_text
 from monitor.findings import Finding
 from monitor.ingest.message import digest

@@ -1,6 +1,7 @@
 import pytest
 
-from monitor.alerts.story import Telling, is_hearsay, repeats
+from monitor.alerts.hearsay import is_hearsay
+from monitor.alerts.story import Telling, repeats
 from monitor.companies import Company, companies_in, companies_of
 
 TOLD = "澜舟实业公告，公司未能按期偿付“23澜舟01”本息合计5.2亿元，债权人砚川信托已要求提前清偿。"
@@ -16,6 +17,7 @@ def same(new, told=TOLD):
         TOLD,
         f"【澜舟实业：债券违约】江湾快讯9月7日电，{TOLD}（海岳电讯）",
         TOLD.replace("实业公告", "实业(609001.SH)9月7日晚间发布公告称"),
+        TOLD.replace("未能按期偿付", "未如期兑付"),
         "澜舟实业：未能按期偿付“23澜舟01”本息",
         "澜舟实业：“23澜舟01”违约。澜舟实业公告，本息合计52,000万元的“23澜舟01”未能按期偿付。",
         "瀾舟實業公告，公司未能按期償付“23瀾舟01”本息合計５.２億元，債權人硯川信託已要求提前清償。",
@@ -39,6 +41,39 @@ def test_a_reprint_or_light_rewrite_repeats(copy):
 )
 def test_another_company_bond_amount_counterparty_or_stage_does_not(old, new):
     assert not same(TOLD.replace(old, new))
+
+
+FLASH = "【砚川控股：预计半年度净亏损2.1亿元】江湾快讯9月7日电，砚川控股(609002.SZ)公告称，预计2026年半年度归属于上市公司股东的净利润为亏损2.1亿元。业绩变动主要系股东岚岳投资的借款计提减值。"  # noqa: E501
+FILING = "砚川控股：预计2026年上半年由盈转亏。砚川控股公告，预计2026年上半年净利润亏损21,000万元，上年同期盈利0.4亿元。业绩变动原因为股东岚岳投资的借款计提减值。"  # noqa: E501
+
+
+def test_two_feeds_own_summaries_of_one_filing_repeat():
+    assert same(FLASH, FILING)
+    assert same(FILING, FLASH)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("2026年", "2025年"), ("岚岳投资", "禾澄投资"), ("2.1亿", "3.1亿"), ("砚川", "砚山")],
+)
+def test_but_not_with_another_period_party_or_amount(old, new):
+    assert not same(FLASH.replace(old, new), FILING)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("江北厂区发生火灾，造成2人受伤", "城西厂区发生火灾，造成2人受伤"),
+        (
+            "董事长王某甲被留置，暂由总经理代行职责",
+            "财务总监李某乙被留置，其工作已有安排，暂由总经理代行",
+        ),
+        ("一季度净利润同比下降，经营承压", "三季度净利润同比下降，经营承压"),
+        ("到期票据1亿元中，已有3000万元逾期", "到期票据1亿元中，已有8000万元逾期"),
+    ],
+)
+def test_one_company_s_second_notice_stays_apart(first, second):
+    assert not same(f"澜舟实业公告，{second}。", f"澜舟实业公告，{first}。")
 
 
 def test_nor_does_the_same_notice_under_a_shorter_name():
@@ -65,6 +100,11 @@ def test_look_alikes_stay_apart_wherever_the_name_stands(template, other):
 @pytest.mark.parametrize("addition", ["砚川控股：债券违约。", "砚川控股的一笔贷款也已逾期。"])
 def test_a_round_up_that_adds_a_company_does_not_repeat(addition):
     assert not repeats(Telling.of(TOLD + addition, (addition,)), Telling.of(TOLD, (TOLD,)))
+
+
+def test_nor_does_a_long_one_whose_strongest_sentence_is_the_old_story():
+    text = TOLD + "今日两市高开。" * 80 + "砚川控股：债券违约。"
+    assert not repeats(Telling.of(text, (TOLD,)), Telling.of(TOLD, (TOLD,)))
 
 
 @pytest.mark.parametrize(
