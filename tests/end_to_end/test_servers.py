@@ -2,12 +2,13 @@
 
 import signal
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from threading import Event
 
 import pytest
 import redis
 from kafka import KafkaAdminClient, KafkaProducer
+from kafka.errors import RetriableError
 
 from harte_core import Classifier
 from monitor.cli.daemon import DEMO_NEWS
@@ -29,6 +30,12 @@ class Topic:
         self.servers, self.name = servers, name
         self.admin = KafkaAdminClient(bootstrap_servers=servers)
         self.admin.create_topics({name: {"num_partitions": 3, "replication_factor": 1}})
+        eventually(self._has_coordinator)
+
+    def _has_coordinator(self):
+        """A new broker has none until it is first asked."""
+        with suppress(RetriableError):
+            return self.committed() == 0
 
     def send(self, items, partitions=3, **options):
         with closing(KafkaProducer(bootstrap_servers=self.servers, **options)) as producer:
