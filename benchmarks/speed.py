@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import onnxruntime
 import torch
@@ -36,11 +37,11 @@ def seconds(work: Callable[[], object]) -> float:
 def peer_seconds(texts: list[str], folder: Path) -> float:
     """The better of batches of 1 and of 8."""
     names = ["input_ids", "attention_mask"]
-    tokenizer = AutoTokenizer.from_pretrained(BASE)
+    tokenizer: Any = AutoTokenizer.from_pretrained(BASE)
     encode = partial(tokenizer, padding=True, truncation=True, max_length=512)
     example = encode(texts[:2], return_tensors="pt")
     torch.onnx.export(
-        BertForSequenceClassification.from_pretrained(BASE, num_labels=45).eval(),
+        BertForSequenceClassification.from_pretrained(BASE, num_labels=45),
         tuple(example[name] for name in names),
         folder / "bert.onnx",
         input_names=names,

@@ -12,14 +12,29 @@ _WITH_CODE = re.compile(
 )
 _ANNOUNCING = re.compile(_OPENING + _NAME + _DATE + r"(?:在港交所)?(?:发布|披露)?公告[称,:]")
 _HEADLINE = re.compile(r"(?:^|(?<=[【。;\n]))" + _NAME + ":")
-# Who else speaks before a colon, and words that show a match to be a phrase rather than a name.
-_NOT_A_COMPANY = re.compile(
+_PHRASE = re.compile(
     r"^(?:据|根据|另|该|本|其|此前|同时|公司|对|因|在|与|从|经|就|向|关于)"
-    r"|(?:[部局会院委办署所厅府]|央行|总统|总理|官员|人士|媒体?|报道|消息|快讯|传闻|网传|突发|独家|提示|"
-    r"机构|分析师|公司|警方|记者|公告|数据|报告|文件|CEO|长|称|收评|午评|开盘|收盘|异动|"
-    r"注|一览|代码|方面|如下|包括|[为是])$"
     r"|[的了被将已]|原因|回应|否认|发布|披露|收到|子公司|股东|旗下|\d[家只]"
 )
+# What else stands before a colon.
+_SPEAKER = re.compile(
+    r"(?:[部局会院委办署所厅府]|央行|总统|总理|官员?|人士|(?<!传)媒体?|报道|消息|快讯|传闻|网传|突发|"
+    r"独家|提示|机构|分析师|公司|警方|记者|公告|数据|报告|文件|CEO|长|称|收评|午评|开盘|收盘|异动|"
+    r"注|一览|代码|方面|如下|包括|[为是])$"
+)
+# What the short names of companies end in.
+TRADES = (
+    "股份|集团|控股|实业|科技|技术|银行|证券|信托|基金|保险|人寿|期货|租赁|资本|资管|投资|财富|金服|"
+    "置业|地产|城建|建工|建设|重工|化工|矿业|煤业|钢铁|材料|能源|电力|电气|电子|光电|光伏|电池|汽车|"
+    "医疗|医药|制药|药业|生物|乳业|酒业|食品|传媒|教育|数据|软件|通信|航空|物流|港务|环保"
+)
+_SUBJECT = re.compile(rf"(?:{_OPENING}|(?<=[对将]))(?P<name>[\u4e00-\u9fff]{{2}}(?:{TRADES}))")
+# These begin a sector or a place rather than a name.
+_GENERIC = re.compile(
+    "[多某各全两数]|[中我美]国|国内|商业|上市|金融|经济|新能|电动|部分|[相有]关|午后|恒生|"
+    "上海|北京|深圳|香港"
+)
+_SUBJECT_CHARACTERS = 40
 _LEGAL_FORM = re.compile(r"(?:股份)?有限(?:责任)?公司$")
 
 
@@ -36,10 +51,19 @@ def companies_in(text: str) -> list[Company]:
     for pattern in (_WITH_CODE, _ANNOUNCING, _HEADLINE):
         for match in pattern.finditer(text):
             name, parts = _LEGAL_FORM.sub("", match["name"]), match.groupdict()
-            if len(name) > 1 and not _NOT_A_COMPANY.search(name):
-                code = parts["code"] + (parts["market"] or "") if "code" in parts else None
+            code = parts["code"] + (parts["market"] or "") if "code" in parts else None
+            if len(name) > 1 and not _PHRASE.search(name) and (code or not _SPEAKER.search(name)):
                 codes.setdefault(name, code)
     return [Company(codes[name], name) for name in sorted(codes, key=text.find)]
+
+
+def likely_subject(text: str) -> str | None:
+    """The company that a text seems to open with. A guess, for telling stories apart."""
+    opening = unicodedata.normalize("NFKC", text[:_SUBJECT_CHARACTERS])
+    match = _SUBJECT.search(opening)
+    if match is None or _GENERIC.match(match["name"]) or _PHRASE.search(match["name"]):
+        return None
+    return match["name"]
 
 
 def companies_of(sentence: str, text: str) -> list[Company]:

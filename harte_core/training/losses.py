@@ -69,7 +69,7 @@ def distillation_loss(student: Tensor, teacher: Tensor) -> Tensor:
 def _has_bfloat16(device: torch.device) -> bool:
     """In hardware. Torch also emulates it, over 100 times slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 

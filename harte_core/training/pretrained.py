@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
@@ -36,14 +37,15 @@ def from_pretrained(
     base: str, shape: Shape, taxonomy: Taxonomy, texts: Sequence[str]
 ) -> tuple[Harte, Tokenizer]:
     """`base` is a Hugging Face name or folder. The normalised `texts` guide the pruning."""
-    logging.set_verbosity_error()  # its report would list the pre-training heads as unexpected
+    logging.set_verbosity(logging.ERROR)  # or it lists the pre-training heads as unexpected
     try:
-        bert, report = BertModel.from_pretrained(
+        loaded: Any = BertModel.from_pretrained(
             base, use_safetensors=True, add_pooling_layer=False, output_loading_info=True
         )
         vocabulary = AutoTokenizer.from_pretrained(base).get_vocab()
     except (OSError, ValueError) as error:
         raise HarteError(f"cannot load the pretrained encoder {base!r}: {error}") from error
+    bert, report = loaded
     if report["missing_keys"]:
         raise HarteError(f"{base!r} is not a BERT: it has no {min(report['missing_keys'])}")
     tokens = [token for token in sorted(vocabulary, key=vocabulary.__getitem__) if _kept(token)]

@@ -8,11 +8,12 @@ from typing import NamedTuple, Self
 
 from harte_core import normalise
 from monitor.alerts.edits import short_edits
-from monitor.companies import companies_in
+from monitor.companies import companies_in, likely_subject
 
 _LEAD_CHARACTERS = 400
+_OPENING_CHARACTERS = 40
 # The share of character pairs that two tellings have in common when they are about ...
-_REWRITE_OVERLAP = 0.4  # ... the same named companies: a rewrite will do
+_REWRITE_OVERLAP = 0.4  # ... a company that both open with: a rewrite will do
 _SAME_WORDS_OVERLAP = 0.8  # ... anyone else: it must be the same words
 # The share of a supporting sentence that must have been told, if it names no company.
 _EVIDENCE_OVERLAP = 0.3
@@ -24,9 +25,9 @@ _WRAPPING = re.compile(
     r"|\([^()]{1,12}\)$|\(\d{4,6}(?:\.[a-z]{2})?\)"
     r"|(?:\d+月\d+日)?(?:[早午晚]间)?(?:发布|披露)?公告称?"
     r"|(?:知情|消息)人士|表示|宣布|透露|消息|报道|显示|[近今昨]日|日前|目前|早盘|先生|女士"
-    r"|人民币|中国(?=证监会)|归母|[合共总]计|(?<=未)能|[按如][期时]|[兑偿支]付|[偿归]还|[收接]到"
+    r"|人民币|中国(?=证监会)|归母|[合共总]计|(?<=未)能|[按如][期时]|[兑偿支]付|[偿归]还|[收接]到?|获悉"
     r"|(?:(?:股份)?有限(?:责任)?|本)?(?<![子孙])公司|(?<=实)际(?=控)|(?<=控)制(?=人)"
-    r"|[称据已将于的了其和与及至为你我]"
+    r"|[称据已将于的了其和与及至到为从由该被在你我]"
 )
 _PUNCTUATION = re.compile(r"(?<!\d)\.|[^\w.%]")
 _FIGURE = re.compile(r"(\d+(?:\.\d+)?)([万亿]*)(?:[美港欧日韩]?(元)|([股%年月日人]))")
@@ -80,12 +81,13 @@ class Telling:
         gist = "。".join([lead, *(s for s in dict.fromkeys(evidence) if s not in lead)])
         normal = _unwrapped(gist)
         words, companies = _bare(gist), companies_in(text)
+        names = [company.name for company in companies] or [likely_subject(text) or ""]
         return cls(
             text=_bare(text),
             words=words,
             pairs=_pairs(words),
             evidence=tuple(map(_bare, evidence)),
-            companies=frozenset(_bare(company.name) for company in companies),
+            companies=frozenset(_bare(name) for name in names if name),
             codes=frozenset(company.code[:6] for company in companies if company.code),
             figures=frozenset(map(_figure, _FIGURE.finditer(normal))),
             people=frozenset(_PERSON.findall(normal)),
@@ -97,7 +99,10 @@ class Telling:
 
 def repeats(new: Telling, told: Telling) -> bool:
     """Whether someone who has read `told` would learn of no other occurrence from `new`."""
-    named = bool(new.companies or told.companies)
+    named = any(
+        name in new.words[:_OPENING_CHARACTERS] and name in told.words[:_OPENING_CHARACTERS]
+        for name in new.companies | told.companies
+    )
     return (
         _overlap(new, told) >= (_REWRITE_OVERLAP if named else _SAME_WORDS_OVERLAP)
         and all(name in told.text for name in new.companies)
@@ -155,10 +160,13 @@ def _has_other_figures(new: Telling, told: Telling) -> bool:
 def _is_filled_in_otherwise(new: Telling, told: Telling, *, named: bool) -> bool:
     """An editor rewords in many places. A second notice differs in one, or in a party's name."""
     edits = list(short_edits(new.words, told.words))
-    if any(edit.names_a_party if named else edit.is_swap for edit in edits):
+    if any(edit.names_a_party for edit in edits):
         return True
-    return (
-        len({(edit.ours, edit.theirs) for edit in edits}) == 1
-        and edits[0].could_be_a_name
-        and _overlap(new, told) >= _SAME_WORDS_OVERLAP
-    )
+    # With no company to go by, whatever each has of its own may be its company's name.
+    if not named and any(e.ours for e in edits) and any(e.theirs for e in edits):
+        return True
+    if len({(e.ours, e.theirs) for e in edits}) != 1 or _overlap(new, told) < _SAME_WORDS_OVERLAP:
+        return False
+    edit = edits[0]
+    may_be_the_company = not named and len(edit.ours + edit.theirs) > 1
+    return edit.could_be_a_name and (edit.is_swap or edit.touches_a_name or may_be_the_company)

@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from harte_core import SEVERITIES, Example, HarteError, Label, Severity, Taxonomy
+from harte_core import SEVERITIES, Example, HarteError, Label, Taxonomy
 from monitor.encoding import decode_text
 from monitor.ingest.files import read_messages
 from monitor.ingest.parse import UnreadableError, decode, to_article
@@ -40,7 +40,7 @@ def read_taxonomy(path: Path) -> Taxonomy:
         if severity not in SEVERITIES:
             raise HarteError(f"{path}, line {line}: severity {severity!r} is not in {SEVERITIES}")
         primaries.setdefault(parent, Label(parent, row.get("primary_zh") or parent))
-        events.append(Label(key, row.get("label_zh") or key, parent, cast(Severity, severity)))
+        events.append(Label(key, row.get("label_zh") or key, parent, severity))
     if not events:
         raise HarteError(f"{path} has no labels")
     return Taxonomy([*primaries.values(), *events])

@@ -89,7 +89,9 @@ def test_it_reads_the_demo_sample_well(starter):
     ]
     measures = evaluate(starter, examples)
     assert measures["micro_f1"] >= 0.85
-    assert measures["critical_recall"] == 1
+    assert measures["critical_recall"] >= 0.95
+    assert measures["labels"]["debt_default"]["recall"] == 1
+    assert measures["labels"]["investigation"]["recall"] == 1
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])

@@ -55,7 +55,8 @@ def base(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def recipe(base):
-    return Recipe(base, SHAPE, epochs=6, batch_tokens=128, learning_rate=5e-3, quiet_share=1)
+    rates = {"learning_rate": 3e-3, "output_learning_rate": 0.1}
+    return Recipe(base, SHAPE, epochs=6, batch_tokens=128, quiet_share=1, **rates)
 
 
 @pytest.fixture(scope="module")

@@ -43,8 +43,8 @@ def test_another_company_bond_amount_counterparty_or_stage_does_not(old, new):
     assert not same(TOLD.replace(old, new))
 
 
-FLASH = "【砚川控股：预计半年度净亏损2.1亿元】江湾快讯9月7日电，砚川控股(609002.SZ)公告称，预计2026年半年度归属于上市公司股东的净利润为亏损2.1亿元。业绩变动主要系股东岚岳投资的借款计提减值。"  # noqa: E501
-FILING = "砚川控股：预计2026年上半年由盈转亏。砚川控股公告，预计2026年上半年净利润亏损21,000万元，上年同期盈利0.4亿元。业绩变动原因为股东岚岳投资的借款计提减值。"  # noqa: E501
+FLASH = "【砚川控股：预计半年度净亏损2.1亿元】江湾快讯9月7日电，砚川控股(609002.SZ)公告称，预计2026年半年度归属于上市公司股东的净利润为亏损2.1亿元。业绩变动主要系股东岚岳投资的借款计提减值。"
+FILING = "砚川控股：预计2026年上半年由盈转亏。砚川控股公告，预计2026年上半年净利润亏损21,000万元，上年同期盈利0.4亿元。业绩变动原因为股东岚岳投资的借款计提减值。"
 
 
 def test_two_feeds_own_summaries_of_one_filing_repeat():
@@ -97,6 +97,31 @@ def test_look_alikes_stay_apart_wherever_the_name_stands(template, other):
     assert not same(second, first)
 
 
+BOILERPLATE = "涉嫌信息披露违法违规，根据证券法和行政处罚法等法律法规，已被立案调查，调查期间各项经营活动正常开展"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (f"萝蘅优选{BOILERPLATE}。", f"{BOILERPLATE}，当事方是鹤岚烘焙。"),
+        (
+            f"证监会对萝蘅优选立案，{BOILERPLATE}。",
+            f"证监会对江湾市临港新区鹤岚烘焙连锁经营立案，{BOILERPLATE}。",
+        ),
+    ],
+)
+def test_and_whatever_its_form_and_length(first, second):
+    assert not same(first, second)
+    assert not same(second, first)
+
+
+def test_a_company_that_is_never_introduced_still_has_one_story():
+    told = "穹洮地产美元债违约。穹洮地产未能在30天宽限期内支付一笔票据的2140万美元利息，构成违约。"
+    new = "【穹洮地产未付票息】穹洮地产一笔票据的2140万美元利息在30天宽限期届满后仍未支付，已构成违约。"
+    assert same(new, told)
+    assert not same(new.replace("穹洮", "岚栖"), told)
+
+
 @pytest.mark.parametrize("addition", ["砚川控股：债券违约。", "砚川控股的一笔贷款也已逾期。"])
 def test_a_round_up_that_adds_a_company_does_not_repeat(addition):
     assert not repeats(Telling.of(TOLD + addition, (addition,)), Telling.of(TOLD, (TOLD,)))
@@ -126,6 +151,8 @@ def test_hearsay(text, hearsay):
         ("【＊ＳＴ澜舟：收到立案告知书】", [(None, "*ST澜舟")]),
         ("砚川控股9月7日晚间发布公告，董事长辞职。", [(None, "砚川控股")]),
         ("禾澄置业(08899.HK)公告，清盘。", [("08899.HK", "禾澄置业")]),
+        ("澹墟传媒：拟计提商誉减值。", [(None, "澹墟传媒")]),
+        ("邃屿数据(304793.SZ)公告，被立案。", [("304793.SZ", "邃屿数据")]),
         ("证监会：对有关公司立案。", []),
         ("消息人士：油价将下跌。据公告，属实。", []),
     ],
