@@ -42,6 +42,8 @@ def configure_logs(settings: LogSettings) -> None:
     )
     # Libraries stay at errors whatever the level: httpx logs URLs, tokens included, at INFO.
     logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
+    # It reports a missing topic ten times a second. The Kafka source does so more calmly.
+    logging.getLogger("kafka.cluster").setLevel(logging.CRITICAL)
     for package in ("monitor", "harte_core"):
         logging.getLogger(package).setLevel(settings.level.upper())
     logging.getLogger(ALERT_LOG).setLevel(logging.INFO)

@@ -1,5 +1,6 @@
 """A new HARTE network and tokenizer, cut from a pretrained BERT."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import Any
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from torch import Tensor
-from transformers import AutoTokenizer, BertModel, logging
+from transformers import AutoTokenizer, BertModel
 
 from harte_core.errors import HarteError
 from harte_core.model.harte import Harte
@@ -37,7 +38,8 @@ def from_pretrained(
     base: str, shape: Shape, taxonomy: Taxonomy, texts: Sequence[str]
 ) -> tuple[Harte, Tokenizer]:
     """`base` is a Hugging Face name or folder. The normalised `texts` guide the pruning."""
-    logging.set_verbosity(logging.ERROR)  # or it lists the pre-training heads as unexpected
+    # Or it lists the pre-training heads as unexpected.
+    logging.getLogger("transformers").setLevel(logging.ERROR)
     try:
         loaded: Any = BertModel.from_pretrained(
             base, use_safetensors=True, add_pooling_layer=False, output_loading_info=True

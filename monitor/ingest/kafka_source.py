@@ -40,6 +40,7 @@ class KafkaSource:
         self._send_commits()
         self._remind_if_idle(assigned)
         try:
+            self._keep_joining()
             fetched = self._consumer.poll(seconds * 1000, max_records=_POLL_RECORDS)
         except RetriableError as error:
             log.warning("waiting for Kafka", reason=first_line(error))
@@ -74,6 +75,17 @@ class KafkaSource:
         self._send_commits()
         self._consumer.close(autocommit=False, timeout_ms=_REQUEST_MS)
 
+    def _keep_joining(self) -> None:
+        """kafka-python 3.0.13 mishandles a join that outlasts one poll, as ours are short.
+
+        It starts the join over or, if new metadata began it, forgets it: the member then has no
+        partitions and sends no heartbeat, for ever.
+        """
+        coordinator = self._consumer._coordinator
+        if coordinator.rebalance_in_progress():
+            coordinator.request_rejoin()
+            coordinator.ensure_active_group(_REQUEST_MS)
+
     def _reached(self, partition: Any) -> int:
         if partition in self._consumer.assignment():
             return int(self._consumer.position(partition, timeout_ms=_REQUEST_MS) or 0)
@@ -103,15 +115,13 @@ class KafkaSource:
 
 def _connect(settings: KafkaSettings) -> Any:
     session_ms = int(settings.session_timeout_seconds * 1000)
-    return KafkaConsumer(
-        *settings.topics,
+    consumer = KafkaConsumer(
         bootstrap_servers=settings.bootstrap_servers,
         group_id=settings.group_id,
         # The library's defaults for these two lose news.
         enable_auto_commit=False,
         auto_offset_reset="earliest",
         isolation_level="read_committed",
-        allow_auto_create_topics=False,
         session_timeout_ms=session_ms,
         heartbeat_interval_ms=min(session_ms // 3, 2_000),
         max_poll_interval_ms=int(settings.max_poll_interval_seconds * 1000),
@@ -120,3 +130,7 @@ def _connect(settings: KafkaSettings) -> Any:
         metadata_max_age_ms=10_000,  # how soon a new topic or partition is noticed
         metrics_enabled=False,
     )
+    # Or a misspelt topic is created, and read in silence. 3.0.13 ignores this as an argument.
+    consumer._cluster.config["allow_auto_create_topics"] = False
+    consumer.subscribe(settings.topics)
+    return consumer

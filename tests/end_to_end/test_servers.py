@@ -8,11 +8,13 @@ from threading import Event
 import pytest
 import redis
 from kafka import KafkaAdminClient, KafkaProducer
+from kafka.coordinator.consumer import ConsumerCoordinator
 from kafka.errors import RetriableError
 
 from harte_core import Classifier
 from monitor.cli.daemon import DEMO_NEWS
-from monitor.config import Settings
+from monitor.config import KafkaSettings, Settings
+from monitor.ingest.kafka_source import KafkaSource
 from monitor.service import serve
 from monitor.store.queries import read_status
 from tests.support.command import Harte
@@ -201,6 +203,27 @@ def test_publish_reports_what_kafka_refuses_and_sends_the_rest(harte, topic, rec
     assert "published 2 " in done.stdout
     assert "big.jsonl:2" in done.stderr
     assert "big.jsonl:3" in done.stderr
+
+
+def test_a_topic_made_after_the_start_is_read_even_if_joining_outlasts_a_poll(
+    kafka, name, monkeypatch
+):
+    assign = ConsumerCoordinator._perform_assignment
+
+    def slow(*arguments):
+        time.sleep(0.2)
+        return assign(*arguments)
+
+    monkeypatch.setattr(ConsumerCoordinator, "_perform_assignment", slow)
+    settings = KafkaSettings(bootstrap_servers=kafka, topics=name, group_id=name)
+    with closing(KafkaSource(settings, Event(), follow=True)) as source:
+        eventually(lambda: not source.poll(0.5) and source._consumer._coordinator.stable())
+        assert name not in source._consumer.topics()
+        topic = Topic(kafka, name)
+        with closing(topic.admin):
+            topic.send([{"text": QUIET}])
+        [message] = eventually(lambda: source.poll(0.05), seconds=30)
+    assert message.value == encoded({"text": QUIET})
 
 
 def in_process(topic, postgresql_url, **kafka):
