@@ -24,6 +24,8 @@ A HARTE model that gives Chinese news any of {len(bundle.taxonomy.leaves)} label
 
 {note.strip() or "Not stated by whoever trained it."}
 
+The terms of `{origin}`, which it was trained from, apply too.
+
 ## Training
 
 From `{origin}`, for {recipe.epochs} epochs on {rows:,} rows, with seed {recipe.seed}. A trunk of \

@@ -1,6 +1,7 @@
 """The settings of a training run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from harte_core.shape import Shape
 
@@ -21,3 +22,12 @@ class Recipe:
     # Of the plainly quiet rows, which teach little, the share that each epoch reads.
     quiet_share: float = 0.25
     seed: int = 0
+
+    def for_a_trained_model(self) -> Self:
+        """At the full rates, a few hundred new rows make a model forget its rare labels."""
+        return replace(
+            self,
+            trunk_learning_rate=self.trunk_learning_rate / 4,
+            learning_rate=self.learning_rate / 10,
+            output_learning_rate=self.output_learning_rate / 40,
+        )

@@ -35,6 +35,7 @@ from harte_core.training.pretrained import from_pretrained
 from harte_core.training.recipe import Recipe
 
 _FEWEST_ROWS = 10
+_EVENTS_TO_RECALIBRATE = 300
 # A row with no event is plainly quiet if the gate scores it under this quantile of the events.
 _PLAINLY_QUIET = 0.02
 
@@ -63,6 +64,8 @@ def train(
     parent = Bundle.load(start) if start else None
     if parent and parent.taxonomy.labels != taxonomy.labels:
         raise HarteError(f"{start} has another taxonomy")
+    if parent:
+        recipe = recipe.for_a_trained_model()
     origin = model_version(start) if start else recipe.base
     digest = hashlib.sha256(repr((list(examples), taxonomy.labels, recipe, origin)).encode())
     folder = folder.resolve()
@@ -104,8 +107,12 @@ def train(
     log.info("exporting and calibrating")
     bundle = Bundle(model.shape, taxonomy, tokenizer, *export(model), gate, Thresholds())
     runtime = CpuRuntime(bundle)  # calibrate the very numbers that will be served
-    raw = np.array([scores for scores, _ in runtime.run(sequences[:held])], dtype=np.float64)
-    thresholds = fit_thresholds(raw[:, taxonomy.leaves], labels[:held, taxonomy.leaves])
+    truth = labels[:held, taxonomy.leaves]
+    if parent and truth.sum() < _EVENTS_TO_RECALIBRATE:
+        thresholds = parent.thresholds
+    else:
+        raw = np.array([scores for scores, _ in runtime.run(sequences[:held])], dtype=np.float64)
+        thresholds = fit_thresholds(raw[:, taxonomy.leaves], truth)
     bundle = replace(bundle, thresholds=thresholds)
 
     staged = work / "model"

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from harte_core import SEVERITIES, Example, HarteError, Label, Taxonomy
+from harte_core import SEVERITIES, Example, HarteError, Label, Taxonomy, normalise
 from monitor.encoding import decode_text
 from monitor.ingest.files import read_messages
 from monitor.ingest.parse import UnreadableError, decode, to_article
@@ -39,7 +39,10 @@ def read_taxonomy(path: Path) -> Taxonomy:
         severity = row.get("severity", "").lower() or "high"
         if severity not in SEVERITIES:
             raise HarteError(f"{path}, line {line}: severity {severity!r} is not in {SEVERITIES}")
-        primaries.setdefault(parent, Label(parent, row.get("primary_zh") or parent))
+        category = Label(parent, row.get("primary_zh") or parent)
+        first = primaries.setdefault(normalise(parent).rstrip(".。"), category).key
+        if first != parent:
+            raise HarteError(f"{path}, line {line}: {parent!r} is also spelt {first!r}")
         events.append(Label(key, row.get("label_zh") or key, parent, severity))
     if not events:
         raise HarteError(f"{path} has no labels")

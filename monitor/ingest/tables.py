@@ -15,7 +15,7 @@ csv.field_size_limit(MAX_MESSAGE_BYTES)
 def table_rows(
     text: str, name: str, columns: Sequence[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row with its line number, keyed by the header in lower case.
+    """Each row with its line number, keyed by the header: `Published At` as `published_at`.
 
     The header is the first line that has one of `columns`. Errors call the file `name`.
     """
@@ -35,7 +35,7 @@ def table_rows(
 
 
 def _as_header(cells: Iterable[str]) -> list[str]:
-    return [cell.strip().lower() for cell in cells]
+    return ["_".join(cell.lower().split()) for cell in cells]
 
 
 def _find_header(

@@ -118,6 +118,9 @@ def test_the_command_trains_a_model_further(trained, harte):
     [measures] = harte.rows("evaluate", "rows.jsonl", "--model", "next", "--json")
     assert measures["model_version"] == version.strip()
     assert measures["macro_f1"] >= 0.95
+    assert Classifier.load(trained).version in (harte.folder / "next" / "README.md").read_text()
+    cuts = [(f / "thresholds.json").read_text() for f in (trained, harte.folder / "next")]
+    assert cuts[0] == cuts[1]
     assert "macro_f1" in harte("evaluate", "rows.jsonl", "--model", "next").stdout
 
 

@@ -78,7 +78,7 @@ def test_a_row_without_labels_is_not_taken_for_quiet_news(tmp_path):
 
 @pytest.mark.parametrize("delimiter", ",\t;")
 def test_a_taxonomy_lists_categories_then_events(tmp_path, delimiter):
-    lines = ["Primary,label,label_zh,severity", "credit,default,违约,Critical ", ",,", "legal,suit"]
+    lines = ["Primary,label,Label Zh,severity", "credit,default,违约,Critical ", ",,", "legal,suit"]
     text = "\r\n".join(["风险标签", *lines]).replace(",", delimiter)
     (tmp_path / "a.tsv").write_bytes(text.encode("gb18030"))
     tree = read_taxonomy(tmp_path / "a.tsv")
@@ -94,6 +94,7 @@ def test_a_taxonomy_lists_categories_then_events(tmp_path, delimiter):
         ("primary,label\na,b\na,b", "'b' twice"),
         ("primary,label,severity\na,b,dire", "line 2: severity 'dire'"),
         ("primary,label\na,b\n,c", "line 3: needs both"),
+        ("primary,label\nab,c\nAＢ,d", "line 3: 'AＢ' is also spelt 'ab'"),
         ("primary,label\n", "no labels"),
         ("a,b\n", "no header with a column such as label"),
     ],
