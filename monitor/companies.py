@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-_DATE = r"(?:(?:\d{4}年)?\d{1,2}月\d{1,2}日|今日|昨日|近日|[早午晚]间|盘后)*"
+_DATE = r"(?:(?:\d{4}年)?\d{1,2}月\d{1,2}日|[今昨近同当][日晚]|[早午晚]间|盘后|随后|此前)*"
 _OPENING = r"(?:^|(?<=[【】。;!?,、:\s]))" + _DATE
 _NAME = r"(?P<name>(?:\*?ST ?)?[\u4e00-\u9fffA-Z][\u4e00-\u9fffA-Za-z0-9]{1,9}?(?:-[A-Z]{1,3})?)"
 _WITH_CODE = re.compile(
