@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from harte_core.bundle import STARTER, Bundle
 from harte_core.runtime import Device, Runtime, open_runtime
-from harte_core.text import Sentence, windows
+from harte_core.text import Sentence, sentences, windows
 from harte_core.thresholds import Route, Scores
 from harte_core.tokens import encode
 
@@ -26,6 +27,7 @@ class Prediction:
     confident: tuple[str, ...]  # those of `labels` that are sure enough to alert on
     doubtful: tuple[str, ...]  # labels, given or not, that are worth an analyst's look
     evidence: dict[str, str]  # the sentence behind each confident or doubtful label
+    mentions: dict[str, tuple[str, ...]]  # the sentences that by themselves give a critical label
 
 
 class _Reading(NamedTuple):
@@ -33,6 +35,10 @@ class _Reading(NamedTuple):
 
     scores: Scores
     sentences: list[str]  # one a label
+
+
+def _normal(window: list[Sentence]) -> str:
+    return "".join(sentence.normal for sentence in window)
 
 
 class Classifier:
@@ -46,6 +52,9 @@ class Classifier:
         self._gate = bundle.gate
         self._tokenizer = bundle.tokenizer
         self._positions = bundle.shape.positions
+        finest = [self.taxonomy.labels[i] for i in self.taxonomy.leaves]
+        critical = [label.key for label in finest if label.severity == "critical"]
+        self._critical = self.taxonomy.encode([critical])[0]  # with their ancestors
 
     @classmethod
     def load(
@@ -59,19 +68,26 @@ class Classifier:
         """One prediction a text, in order. A label scores as in the text's best window for it.
 
         In `fast` mode, windows that the linear gate finds surely quiet skip the network.
+        A sentence in which the gate sees a critical event is also read alone, because its
+        neighbours can drown it. Out of its context it can ask for a review, but give no label.
         """
         if isinstance(texts, str):
             raise TypeError("classify takes a list of texts")
-        pending = [
-            (number, window)
-            for number, text in enumerate(texts)
-            for window in windows(text)
-            if mode == "full" or not self._gate.is_quiet("".join(s.normal for s in window))
+        in_context = [
+            [w for w in windows(text) if mode == "full" or not self._gate.is_quiet(_normal(w))]
+            for text in texts
         ]
-        readings: list[list[_Reading]] = [[] for _ in texts]
-        for (number, _), reading in zip(pending, self._read([w for _, w in pending]), strict=True):
-            readings[number].append(reading)
-        return [self._predict(found) for found in readings]
+        alone = [self._suspect_sentences(text) for text in texts]
+        readings = iter(self._read([w for group in in_context + alone for w in group]))
+        grouped = [list(islice(readings, len(group))) for group in in_context + alone]
+        return list(map(self._predict, grouped[: len(texts)], grouped[len(texts) :]))
+
+    def _suspect_sentences(self, text: str) -> list[list[Sentence]]:
+        distinct = dict.fromkeys(sentences(text))
+        if len(distinct) == 1:
+            return []
+        critical = self._critical[self.taxonomy.leaves]
+        return [[s] for s in distinct if (self._gate.margins(s.normal)[1:][critical] > 0).any()]
 
     def _read(self, batch: list[list[Sentence]]) -> list[_Reading]:
         encoded = [encode(self._tokenizer, [s.normal for s in w], self._positions) for w in batch]
@@ -86,9 +102,11 @@ class Classifier:
             )
         ]
 
-    def _predict(self, readings: list[_Reading]) -> Prediction:
+    def _predict(self, readings: list[_Reading], alone: list[_Reading]) -> Prediction:
         keys, leaves, cuts = self.taxonomy.keys, self.taxonomy.leaves, self._thresholds
         readings = readings or [_Reading(self._gate.quiet_scores.astype(float), [""] * len(keys))]
+        ceiling = self._critical * (cuts.review + cuts.label) / 2
+        readings += [_Reading(np.minimum(r.scores, ceiling), r.sentences) for r in alone]
         table = np.stack([reading.scores for reading in readings])
         scores, best = table.max(0), table.argmax(0)
         noticed = sorted((i for i in leaves if scores[i] >= cuts.review), key=lambda i: -scores[i])
@@ -102,4 +120,9 @@ class Classifier:
             confident=tuple(keys[i] for i in noticed if scores[i] >= cuts.alert),
             doubtful=tuple(keys[i] for i in noticed if scores[i] < cuts.alert),
             evidence={keys[i]: readings[best[i]].sentences[i] for i in noticed},
+            mentions={
+                keys[i]: tuple(r.sentences[i] for r in alone if r.scores[i] >= cuts.label)
+                for i in noticed
+                if self._critical[i]
+            },
         )

@@ -38,6 +38,10 @@ class Gate:
     cut: NDArray[np.float32]  # one number
     quiet_scores: NDArray[np.float32]  # how often each label occurs in text below the cut
 
-    def is_quiet(self, text: str) -> bool:
+    def margins(self, text: str) -> NDArray[np.float32]:
+        """For any event, and then for each of the finest labels. Positive means yes."""
         columns, values = features(ngrams(text), self.grams, self.idf)
-        return bool(suspicion(values @ self.weights[columns] + self.bias) < self.cut)
+        return np.asarray(values @ self.weights[columns] + self.bias)
+
+    def is_quiet(self, text: str) -> bool:
+        return bool(suspicion(self.margins(text)) < self.cut)

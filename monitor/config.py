@@ -154,7 +154,9 @@ def _misnamed(section: str, nested: bool) -> bool:
     if nested:
         return section not in Settings.model_fields
     name, _, key = section.partition("_")
-    return key in _keys([name]) or section in set(Settings.model_fields) - {"data_dir"}
+    names = {*Settings.model_fields, *(k for s in Settings.model_fields for k in _keys([s]))}
+    is_near = difflib.get_close_matches(section, names - {"path"}, cutoff=0.9)
+    return key in _keys([name]) or (section != "data_dir" and bool(is_near))
 
 
 def _keys(section: Sequence[str]) -> list[str]:
@@ -176,14 +178,26 @@ def _describe(fault: ErrorDetails) -> str:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.safe_load(decode_text(path.read_bytes(), path)) or {}
+        text = decode_text(path.read_bytes(), path)
+        values = yaml.safe_load(text) or {}
     except yaml.YAMLError as error:
         # The error's own text quotes the line, which may hold a password.
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "not YAML")
         raise HarteError(f"{path}{f', line {mark.line + 1}' if mark else ''}: {problem}") from None
     if not isinstance(values, dict):
         raise HarteError(f"{path} should hold `section:` and `key: value` lines")
+    _refuse_repeated_keys(yaml.compose(text), path)
     return _filled(values)
+
+
+def _refuse_repeated_keys(node: yaml.Node | None, path: Path) -> None:
+    """PyYAML keeps only the last, so a second `alerts:` would drop the first one's webhook."""
+    seen = set()
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if key.value in seen:
+            raise HarteError(f"{path}, line {key.start_mark.line + 1}: {key.value} is given twice")
+        seen.add(key.value)
+        _refuse_repeated_keys(value, path)
 
 
 def _filled(values: dict[Any, Any], section: tuple[str, ...] = ()) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from harte_core import Prediction, Severity, Taxonomy
-from monitor.companies import Company, companies_of
+from harte_core import Prediction, Severity, Taxonomy, normalise
+from monitor.companies import Company, companies_in, companies_of, likely_names
 from monitor.ingest.parse import Article
 
 
@@ -15,7 +15,7 @@ class RiskEvent:
     category: str
     severity: Severity
     score: float
-    evidence: str
+    evidence: str  # a sentence a line
     companies: list[Company]
 
 
@@ -35,15 +35,31 @@ class Finding:
 
 
 def events_of(text: str, prediction: Prediction, taxonomy: Taxonomy) -> list[RiskEvent]:
-    return [
-        RiskEvent(
-            label=key,
-            name=taxonomy[key].name,
-            category=taxonomy.lineage(key)[0],
-            severity=taxonomy[key].severity,
-            score=round(prediction.scores[key], 4),
-            evidence=prediction.evidence[key],
-            companies=companies_of(prediction.evidence[key], text),
+    events = []
+    for key in prediction.labels:
+        sentences = _one_a_party([prediction.evidence[key], *prediction.mentions.get(key, ())])
+        companies = (company for s in sentences for company in companies_of(s, text))
+        events.append(
+            RiskEvent(
+                label=key,
+                name=taxonomy[key].name,
+                category=taxonomy.lineage(key)[0],
+                severity=taxonomy[key].severity,
+                score=round(prediction.scores[key], 4),
+                evidence="\n".join(sentences),
+                companies=list(dict.fromkeys(companies)),
+            )
         )
-        for key in prediction.labels
-    ]
+    return events
+
+
+def _one_a_party(sentences: list[str]) -> list[str]:
+    """The first, and each that is about someone whom those before it leave out."""
+    kept: list[str] = []
+    said = ""
+    for sentence in sentences:
+        names = [company.name for company in companies_in(sentence)] + likely_names(sentence)
+        if not kept or any(normalise(name) not in said for name in names):
+            kept.append(sentence)
+            said += normalise(sentence)
+    return kept

@@ -35,10 +35,12 @@ class Edit(NamedTuple):
 
     @property
     def could_be_a_name(self) -> bool:
-        """Or a part of one."""
+        """Or a part of one, or of a code. Not one figure written in two ways."""
         shorter, longer = sorted((len(self.ours), len(self.theirs)))
         alike = longer <= min(shorter + _LONGEST_INSERTION, _LONGEST_NAME)
-        return alike and not any(map(str.isdigit, self.ours + self.theirs))
+        both = self.ours + self.theirs
+        is_code = self.is_swap and both.isascii() and both.isalnum()
+        return alike and (is_code or not any(map(str.isdigit, both)))
 
     @property
     def touches_a_name(self) -> bool:

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, insert, select
 
 from harte_core import SEVERITIES
 from monitor.alerts.hearsay import is_hearsay
 from monitor.alerts.outbox import enqueue
-from monitor.alerts.story import Telling, repeats
+from monitor.alerts.story import is_reprint, repeats
+from monitor.alerts.telling import Telling
 from monitor.alerts.wording import alert_text
 from monitor.findings import Finding
 from monitor.ingest.message import digest
@@ -20,10 +21,15 @@ from monitor.store.schema import alerts, articles, events
 _STORY_SPAN = timedelta(hours=72)
 
 
+class Told(NamedTuple):
+    alert_id: str | None
+    in_other_words: bool = False  # held back as a rewrite, which is a judgement
+
+
 def raise_alert(
     connection: Connection, news: Finding, channels: Sequence[str], now: datetime
-) -> str | None:
-    """The id of the alert, earlier or new, that tells of `news`. Call inside `writing`.
+) -> Told:
+    """The alert, earlier or new, that tells of `news`. Call inside `writing`.
 
     Late news waits for the catch-up digest, or gets no alert if its severity is low.
     """
@@ -31,15 +37,15 @@ def raise_alert(
     if earlier := _earlier_alert(connection, news, payload):
         return earlier
     if news.late and news.severity == "low":
-        return None
+        return Told(None)
     row = {"id": payload["id"], "kind": payload["kind"], "payload": payload, "created_at": now}
     connection.execute(insert(alerts), row | {"article_id": news.article_id})
     if not news.late:
         enqueue(connection, payload["id"], channels, now)
-    return str(payload["id"])
+    return Told(payload["id"])
 
 
-def _earlier_alert(connection: Connection, news: Finding, payload: dict[str, Any]) -> str | None:
+def _earlier_alert(connection: Connection, news: Finding, payload: dict[str, Any]) -> Told | None:
     candidates = (
         select(alerts.c.id, alerts.c.payload, articles.c.text)
         .join_from(events, articles)
@@ -52,20 +58,21 @@ def _earlier_alert(connection: Connection, news: Finding, payload: dict[str, Any
         )
         .order_by(events.c.news_time)
     )
-    telling = _telling(news.article.text, payload)
+    telling = _telling(news.article.text, payload, news.confident)
     for alert_id, told, text in connection.execute(candidates).all():
         if (
             news.confident <= {event["label"] for event in told["events"]}
             and SEVERITIES.index(news.severity) <= SEVERITIES.index(told["severity"])
             and (payload["hearsay"] or not told["hearsay"])
-            and repeats(telling, _telling(text, told))
+            and repeats(telling, earlier := _telling(text, told, news.confident))
         ):
-            return str(alert_id)
+            return Told(alert_id, not is_reprint(telling, earlier))
     return None
 
 
-def _telling(text: str, payload: dict[str, Any]) -> Telling:
-    return Telling.of(text, tuple(event["evidence"] for event in payload["events"]))
+def _telling(text: str, payload: dict[str, Any], labels: frozenset[str]) -> Telling:
+    evidence = (event["evidence"] for event in payload["events"] if event["label"] in labels)
+    return Telling.of(text, tuple("\n".join(evidence).split("\n")))
 
 
 def _payload(news: Finding) -> dict[str, Any]:

@@ -8,7 +8,8 @@ _SEVERITY_NAMES = {"critical": "严重", "high": "重要", "low": "一般"}
 
 def alert_text(alert: dict[str, Any]) -> str:
     """A headline, the sentences behind it, and where and when it was published."""
-    evidence = dict.fromkeys(event["evidence"].strip("【】") for event in alert["events"])
+    sentences = (line for event in alert["events"] for line in event["evidence"].split("\n"))
+    evidence = dict.fromkeys(sentence.strip("【】") for sentence in sentences)
     time = (alert["published_at"] or "")[:16].replace("T", " ")
     credit = " ".join(filter(None, [alert["source"], time, alert["url"]]))
     return "\n".join(_one_line(line) for line in [_headline(alert), *evidence, credit] if line)

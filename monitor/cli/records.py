@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from harte_core import STARTER, HarteError, Severity, model_version
+from harte_core import STARTER, HarteError, Severity, model_taxonomy, model_version
 from monitor.cli.options import ConfigOption, DataDirOption, start
 from monitor.cli.output import print_csv, print_json
 from monitor.config import Settings
@@ -41,6 +41,11 @@ def _record(settings: Settings) -> Iterator["Engine"]:
         raise HarteError(f"cannot use the database: {first_line(error.orig)}") from None
     finally:
         engine.dispose()
+
+
+def _is_label(name: str, settings: Settings) -> bool:
+    taxonomy = model_taxonomy(settings.model.path or STARTER)
+    return name in taxonomy.keys or any(taxonomy.labels[i].name == name for i in taxonomy.leaves)
 
 
 def _time(text: str) -> datetime:
@@ -94,7 +99,13 @@ def events(
     from monitor.store.queries import EVENT_FIELDS, EventFilter, find_events
 
     wanted = EventFilter(tuple(label or ()), severity, since, until, search, limit)
-    with _record(start(config, data_dir)) as engine:
+    settings = start(config, data_dir)
+    with _record(settings) as engine:
+        for name in wanted.labels:
+            # No rows for a misspelt label would read as good news.
+            stored = list(find_events(engine, EventFilter((name,), limit=1)))
+            if not stored and not _is_label(name, settings):
+                raise HarteError(f"neither the model nor any stored event has the label {name!r}")
         rows = find_events(engine, wanted)
         if form == "csv":
             print_csv(EVENT_FIELDS, rows)

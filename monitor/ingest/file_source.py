@@ -1,6 +1,7 @@
 """A file, a folder or standard input as a source, followed as it grows."""
 
 import json
+import os
 import queue
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -83,8 +84,9 @@ class FileSource:
     def _followed(self) -> Iterator[Message]:
         files: dict[Path, _GrowingFile] = {}
         while not self._closed.is_set():
-            files = {path: files.get(path) or _GrowingFile(path) for path in self._files()}
-            for file in files.values():
+            known = files
+            files = {path: known.get(path) or _GrowingFile(path) for path in self._files()}
+            for file in (known | files).values():  # one that has gone may have been rotated
                 try:
                     yield from file.news()
                 except FileNotFoundError:
@@ -107,20 +109,32 @@ class _GrowingFile:
         self._path = path
         self._seen: tuple[int, ...] = ()
         self._done: tuple[int, ...] = ()
+        self._inode: int | None = None
         self._position, self._lines, self._tail = 0, 0, b""
 
     def news(self) -> Iterator[Message]:
+        yield from self._left_in_rotated()
         stat = self._path.stat()
         state = (stat.st_ino, stat.st_size, stat.st_mtime_ns)
         settled, self._seen = state == self._seen, state
         appendable = self._path.suffix.lower() not in (".gz", ".json", ".csv", ".tsv", ".txt")
         if state != self._done and (appendable or settled):
             self._done = state
-            yield from self._appended() if appendable else read_messages(self._path)
+            yield from self._appended(self._path) if appendable else read_messages(self._path)
 
-    def _appended(self) -> Iterator[Message]:
+    def _left_in_rotated(self) -> Iterator[Message]:
+        """The last lines of the file that was being read, if it has since been renamed."""
+        if self._inode is None or _inode(self._path) == self._inode:
+            return
+        siblings = self._path.resolve().parent.iterdir()
+        if renamed := next((path for path in siblings if _inode(path) == self._inode), None):
+            yield from self._appended(renamed)
+        self._inode = None
+
+    def _appended(self, path: Path) -> Iterator[Message]:
         stream = stream_name(self._path)
-        with self._path.open("rb") as file:
+        with path.open("rb") as file:
+            self._inode = os.fstat(file.fileno()).st_ino
             file.seek(self._position - len(self._tail))
             if file.read(len(self._tail)) != self._tail:  # rotated or rewritten
                 self._position, self._lines, self._tail = file.seek(0), 0, b""
@@ -131,6 +145,12 @@ class _GrowingFile:
                 self._position += len(line)
                 self._lines += line.endswith(b"\n")
                 self._tail = (self._tail + line)[-_TAIL_BYTES:]
+
+
+def _inode(path: Path) -> int | None:
+    with suppress(FileNotFoundError):
+        return path.stat().st_ino
+    return None
 
 
 def _is_whole(line: bytes) -> bool:

@@ -12,7 +12,7 @@ from harte_core import HarteError
 from monitor.encoding import decode_text
 from monitor.ingest.message import Message
 from monitor.ingest.parse import BODY_FIELDS, TITLE_FIELDS
-from monitor.ingest.tables import table_rows
+from monitor.ingest.tables import BadRow, table_rows
 
 STANDARD_INPUT = Path("-")
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt")
@@ -41,9 +41,7 @@ def read_messages(path: Path) -> Iterator[Message]:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             if kind in (".csv", ".tsv"):
-                text = decode_text(file.read(), path)
-                for number, row in table_rows(text, stream, BODY_FIELDS + TITLE_FIELDS):
-                    yield _message(row, stream, number)
+                yield from _table(decode_text(file.read(), path), stream)
             elif kind == ".txt":
                 yield from _plain(decode_text(file.read(), path), stream)
             elif kind == ".json":
@@ -75,6 +73,14 @@ def _document(content: bytes, stream: str) -> Iterator[Message]:
         return
     for number, record in enumerate(document if isinstance(document, list) else [document], 1):
         yield _message(record, stream, number)
+
+
+def _table(text: str, stream: str) -> Iterator[Message]:
+    for number, row in table_rows(text, stream, BODY_FIELDS + TITLE_FIELDS):
+        if isinstance(row, BadRow):
+            yield Message(row.text.encode(), stream, number, fault=row.reason)
+        else:
+            yield _message(row, stream, number)
 
 
 def _plain(text: str, stream: str) -> Iterator[Message]:

@@ -8,7 +8,7 @@ from harte_core import SEVERITIES, Example, HarteError, Label, Taxonomy, normali
 from monitor.encoding import decode_text
 from monitor.ingest.files import read_messages
 from monitor.ingest.parse import UnreadableError, decode, to_article
-from monitor.ingest.tables import table_rows
+from monitor.ingest.tables import BadRow, table_rows
 
 _LABEL = re.compile(r"[^\s,;|，；、\[\]\"']+")
 
@@ -33,6 +33,8 @@ def read_taxonomy(path: Path) -> Taxonomy:
     primaries: dict[str, Label] = {}
     events: list[Label] = []
     for line, row in table_rows(decode_text(path.read_bytes(), path), str(path), ["label"]):
+        if isinstance(row, BadRow):
+            raise HarteError(f"{path}, line {line}: {row.reason}")
         parent, key = row.get("primary"), row.get("label")
         if not parent or not key:
             raise HarteError(f"{path}, line {line}: needs both a `primary` and a `label`")

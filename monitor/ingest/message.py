@@ -14,6 +14,7 @@ class Message:
     stream: str  # a topic, or a file's path
     offset: int  # in the partition, or the number of the line
     partition: int | None = None  # None for a file
+    fault: str | None = None  # why its file's reader could not make JSON of it
 
     @property
     def topic(self) -> str:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import structlog
@@ -19,7 +20,7 @@ MAX_TEXT_CHARACTERS = 200_000
 # In order of preference, in lower case.
 TITLE_FIELDS = ("title", "标题", "新闻标题", "headline")
 BODY_FIELDS = (
-    *("text", "content", "内容", "新闻内容", "正文"),
+    *("text", "content", "内容", "新闻内容", "正文", "body", "content:encoded"),
     *("summary", "digest", "description", "摘要", "brief"),
 )
 _TIME_FIELDS = (
@@ -55,6 +56,8 @@ def parse(message: Message) -> Article:
 
 def decode(message: Message) -> dict[str, Any]:
     """The message's JSON object, with its keys in lower case."""
+    if message.fault:
+        raise UnreadableError(message.fault)
     if len(message.value) > MAX_MESSAGE_BYTES:
         raise UnreadableError(f"longer than the limit of {MAX_MESSAGE_BYTES:,} bytes")
     if not message.value.strip():
@@ -76,6 +79,8 @@ def to_article(record: dict[str, Any], message: Message) -> Article:
     title, body = (_first(record, names, markup=True) for names in (TITLE_FIELDS, BODY_FIELDS))
     if not title and not body:
         raise UnreadableError("no text: expected `text`, or `title` and `content`")
+    if not body:
+        _warn_of_unread_fields(record, title)
     if title in body or not body:
         text = body or title
     else:
@@ -91,10 +96,23 @@ def to_article(record: dict[str, Any], message: Message) -> Article:
     return Article(key, feed_id or None, source, title, text, url or None, published_at)
 
 
+def _warn_of_unread_fields(record: dict[str, Any], title: str) -> None:
+    for name, value in record.items():
+        if name not in TITLE_FIELDS and str(value).count("。") > title.count("。"):
+            _warn_once(name[:40])
+
+
+@lru_cache(maxsize=256)
+def _warn_once(field: str) -> None:
+    log.warning("only the title is read: if this field is the body, name it `content`", field=field)
+
+
 def _first(record: dict[str, Any], names: Iterable[str], *, markup: bool = False) -> str:
     """The first of these fields that holds anything, as text that any database accepts."""
     for name in names:
         value = record.get(name)
+        if markup and isinstance(value, list):  # paragraphs
+            value = "\n".join(part for part in value if isinstance(part, str))
         if isinstance(value, int | float) and not markup and abs(value) < math.inf:
             return str(value).removesuffix(".0")
         if isinstance(value, str):

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from harte_core import HarteError
 from monitor.ingest.parse import MAX_MESSAGE_BYTES
@@ -12,26 +13,35 @@ _HEADER_LINES = 20
 csv.field_size_limit(MAX_MESSAGE_BYTES)
 
 
+class BadRow(NamedTuple):
+    text: str
+    reason: str
+
+
 def table_rows(
     text: str, name: str, columns: Sequence[str]
-) -> Iterator[tuple[int, dict[str, str]]]:
+) -> Iterator[tuple[int, dict[str, str] | BadRow]]:
     """Each row with its line number, keyed by the header: `Published At` as `published_at`.
 
     The header is the first line that has one of `columns`. Errors call the file `name`.
     """
-    lines = io.StringIO(text, newline=None)
-    above, header, delimiter = _find_header(lines, name, columns)
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = above + 1
-    try:
-        for cells in rows:
+    lines = io.StringIO(text, newline=None).readlines()
+    done, header, delimiter = _find_header(lines, name, columns)
+    while done < len(lines):
+        rest = (lines[i] for i in range(done, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            cells = next(reader)
             if any(map(str.strip, cells[len(header) :])):
                 raise csv.Error(f"more cells than columns; put text with {delimiter!r} in quotes")
-            if any(map(str.strip, cells)) and _as_header(cells) != header:
-                yield number, dict(zip(header, map(str.strip, cells), strict=False))
-            number = above + rows.line_num + 1
-    except csv.Error as error:
-        raise HarteError(f"{name}, line {number}: {error}") from error
+        except csv.Error as error:
+            # Only this line: after an unclosed quote, the next ones are rows of their own.
+            yield done + 1, BadRow(lines[done].rstrip("\n"), f"not a table row: {error}")
+            done += 1
+            continue
+        if any(map(str.strip, cells)) and _as_header(cells) != header:
+            yield done + 1, dict(zip(header, map(str.strip, cells), strict=False))
+        done += reader.line_num
 
 
 def _as_header(cells: Iterable[str]) -> list[str]:

@@ -9,7 +9,7 @@ import structlog
 from sqlalchemy import Connection, insert, select
 
 from harte_core import Prediction, Taxonomy
-from monitor.alerts.raising import raise_alert
+from monitor.alerts.raising import Told, raise_alert
 from monitor.findings import Finding, events_of
 from monitor.ingest.message import Message, digest
 from monitor.ingest.parse import Article
@@ -58,12 +58,14 @@ class Recorder:
                 insert(articles).returning(articles.c.key, articles.c.id), rows
             )
             ids = {row.key: row.id for row in inserted}
+            reviews = []
             for _, article in new:
-                self._record_events(
-                    connection, ids[article.key], article, predictions[article.key], now
+                prediction = predictions[article.key]
+                told = self._record_events(connection, ids[article.key], article, prediction, now)
+                reviews.append(
+                    review_item(article.key, prediction, self.taxonomy, now, told.in_other_words)
                 )
-        reviews = (review_item(a.key, predictions[a.key], self.taxonomy, now) for _, a in new)
-        insert_new(connection, review_items, [item for item in reviews if item])
+            insert_new(connection, review_items, [item for item in reviews if item])
         insert_new(connection, repeats, repeated)
         insert_new(connection, dead_letters, [_dead_letter(*bad, now) for bad in batch.unreadable])
 
@@ -93,9 +95,9 @@ class Recorder:
         article: Article,
         prediction: Prediction,
         now: datetime,
-    ) -> None:
+    ) -> Told:
         if not prediction.labels:
-            return
+            return Told(None)
         news = Finding(
             article_id=article_id,
             article=article,
@@ -107,9 +109,10 @@ class Recorder:
             uncertainty=round(prediction.uncertainty, 4),
             model_version=self.model_version,
         )
-        alert_id = raise_alert(connection, news, self.channels, now) if news.confident else None
-        shared = {"article_id": article_id, "news_time": news.news_time, "alert_id": alert_id}
+        told = raise_alert(connection, news, self.channels, now) if news.confident else Told(None)
+        shared = {"article_id": article_id, "news_time": news.news_time, "alert_id": told.alert_id}
         connection.execute(insert(events), [asdict(event) | shared for event in news.events])
+        return told
 
 
 def _dead_letter(message: Message, reason: str, now: datetime) -> dict[str, Any]:

@@ -12,18 +12,20 @@ from monitor.store.schema import articles, review_items
 
 
 def review_item(
-    article_key: str, prediction: Prediction, taxonomy: Taxonomy, now: datetime
+    article_key: str, prediction: Prediction, taxonomy: Taxonomy, now: datetime, held_back: bool
 ) -> dict[str, Any] | None:
     """A row of `review_items`, or None if the model needs no help.
 
     An item that alerts is reviewed too when a label in doubt is critical or graver than the alert:
-    a sure loss must not hide a possible default.
+    a sure loss must not hide a possible default. So is a critical item that was `held_back` as
+    another's rewrite, in case it is a second occurrence.
     """
     doubted, sure = (
         SEVERITIES.index(taxonomy.severity(keys))
         for keys in (prediction.doubtful, prediction.confident)
     )
-    if prediction.route != "review" and doubted <= sure and SEVERITIES[doubted] != "critical":
+    unsure = prediction.route == "review" or doubted > sure or SEVERITIES[doubted] == "critical"
+    if not unsure and not (held_back and SEVERITIES[sure] == "critical"):
         return None
     suggestions = [
         {"label": key, "score": round(prediction.scores[key], 4), "evidence": sentence}

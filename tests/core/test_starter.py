@@ -14,7 +14,7 @@ from harte_core.runtime.batched import TorchRuntime
 from monitor.cli.daemon import DEMO_NEWS
 from monitor.ingest.files import read_messages
 from monitor.ingest.parse import parse
-from tests.support.news import QUIET, default_notice
+from tests.support.news import COMPANIES, QUIET, default_notice
 
 TEXTS = [parse(message).text for message in read_messages(DEMO_NEWS)]
 
@@ -68,6 +68,14 @@ def test_an_event_at_the_end_of_a_long_article_is_found_with_its_sentence(starte
     [prediction] = starter.classify([QUIET * 300 + default_notice()])
     assert "debt_default" in prediction.labels
     assert prediction.evidence["debt_default"] == default_notice()
+
+
+@pytest.mark.parametrize("mode", ["fast", "full"])
+def test_a_default_among_good_news_is_not_passed_over(starter, mode):
+    good = [f"{name}中标{n + 1}亿元项目。" for n, name in enumerate(COMPANIES[1:13])]
+    [prediction] = starter.classify(["".join([*good[:6], "澜舟实业债券违约。", *good[6:]])], mode)
+    assert prediction.route != "none"
+    assert prediction.evidence["debt_default"] == "澜舟实业债券违约。"
 
 
 def test_a_text_scores_the_same_alone_and_in_any_batch(starter):

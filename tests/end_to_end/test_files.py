@@ -62,6 +62,14 @@ def test_an_archive_as_live_alerts_and_a_second_run_adds_nothing(harte, news, we
     assert len(webhook.accepted) == 16
 
 
+def test_an_alert_names_each_company_that_defaults_in_one_article(harte, news, webhook):
+    harte.set(alerts__webhook_url=webhook.url)
+    text = default_notice("澜舟实业") + "岚岳建工公告，中标项目。" + default_notice("砚川控股")
+    harte("run", "--source", news([{"text": text}]), "--once")
+    [alert] = webhook.accepted
+    assert {c["name"] for c in alert["events"][0]["companies"]} == {"澜舟实业", "砚川控股"}
+
+
 def test_an_archive_read_late_sends_one_digest(harte, news, webhook):
     harte.set(alerts__webhook_url=webhook.url)
     harte("run", "--source", news(item | {"time": "2026-08-19"} for item in reprints(2)), "--once")
@@ -115,6 +123,7 @@ def test_reviews_and_dead_letters_are_listed(harte):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        (["events", "--label", "debt_defualt"], "label 'debt_defualt'"),
         (["run"], "give --source"),
         (["run", "--source", "missing.jsonl"], "missing.jsonl: no such file"),
         (["classify", "missing.jsonl"], "missing.jsonl: No such file"),

@@ -148,3 +148,13 @@ def test_racing_senders_send_each_alert_once(engine, webhook, channel):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: send_next(engine, channel), range(32)))
     assert len(webhook.accepted) == len({alert["id"] for alert in webhook.accepted}) == 16
+
+
+def test_a_critical_rewrite_is_held_back_but_reviewed_and_a_reprint_is_not(engine):
+    told = "澜舟实业公告，公司未能按期偿付到期债券本息5.2亿元，已构成实质性违约。"
+    rewrite = "澜舟实业：5.2亿元债券本息到期未付，构成实质性违约。"
+    store(engine, [told, told + "（海岳电讯）", rewrite], default=0.9)
+    rows = dump(engine)
+    [review] = rows["review_items"]
+    assert len(rows["alerts"]) == 1
+    assert review.suggestions[0]["evidence"] == rewrite

@@ -51,6 +51,7 @@ def test_a_file_saved_on_windows_is_read(load, encoding):
         ("redis:\n  url: me:hush@cache", "redis.url"),
         ("alerts:\n  webhook_url: hooks/hush", "alerts.webhook_url"),
         ("database:\n  url: 'hush\nlog:", "config.yaml, line 3"),
+        ("log:\n  level: info\nlog:\n  format: json", "line 3: log is given twice"),
         ("- a", "should hold"),
     ],
 )
@@ -60,7 +61,16 @@ def test_a_fault_is_named_without_its_secret(load, text, cause):
     assert "hush" not in str(error.value)
 
 
-@pytest.mark.parametrize("variable", ["HARTE_DATABASE_URL", "HARTE_DATABSE__URL", "HARTE_REDIS"])
+@pytest.mark.parametrize(
+    "variable",
+    [
+        "HARTE_DATABASE_URL",
+        "HARTE_DATABSE__URL",
+        "HARTE_REDIS",
+        "HARTE_WEBHOOK_URL",
+        "HARTE_DATADIR",
+    ],
+)
 def test_a_misspelt_variable_is_not_passed_over(load, monkeypatch, variable):
     monkeypatch.setenv(variable, "postgresql://db/x")
     with pytest.raises(HarteError, match=variable):

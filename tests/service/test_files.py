@@ -8,7 +8,7 @@ from harte_core import Example, HarteError, Label
 from monitor.ingest.file_source import FileSource
 from monitor.ingest.files import read_messages
 from monitor.ingest.labelled import read_examples, read_taxonomy
-from monitor.ingest.parse import parse
+from monitor.ingest.parse import UnreadableError, parse
 from tests.support.news import jsonl
 from tests.support.waiting import eventually
 
@@ -49,8 +49,6 @@ def test_a_text_file_is_an_item_a_line(tmp_path):
     ("name", "content", "cause"),
     [
         ("a.csv", b"a,b\n1,2\n", "no header"),
-        ("a.csv", b"id,text\n1,a\n2,b,c\n", "line 3: more cells than columns"),
-        ("a.csv", b'id,text\n1,"a\n2,b\n', "line 2: unexpected end"),
         ("a.json", b'[{"text": "a"},', "not valid JSON"),
         ("a.jsonl.gz", gzip.compress(jsonl(ITEMS), mtime=0)[:-12], "not a whole gzip file"),
         ("a.xlsx", b"PK", "save the sheet as CSV"),
@@ -59,6 +57,22 @@ def test_a_text_file_is_an_item_a_line(tmp_path):
 def test_an_unreadable_file_names_the_cause(tmp_path, name, content, cause):
     with pytest.raises(HarteError, match=cause):
         read(tmp_path, name, content)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("2,b,c", "more cells than columns"),
+        ('2,"b', "unexpected end"),
+        ('2,"b"c', "expected after"),
+    ],
+)
+def test_a_bad_row_is_unreadable_and_the_next_is_read(tmp_path, row, cause):
+    (tmp_path / "a.csv").write_text(f"id,text\n{row}\n3,违约\n")
+    bad, good = read_messages(tmp_path / "a.csv")
+    assert (bad.offset, bad.value, good.offset, parse(good).text) == (2, row.encode(), 3, "违约")
+    with pytest.raises(UnreadableError, match=cause):
+        parse(bad)
 
 
 def test_labels_as_a_list_or_a_cell(tmp_path):
@@ -123,6 +137,21 @@ def test_a_followed_file_may_be_half_written_and_rotated(tmp_path):
         path.write_bytes(jsonl([{"text": "d" * 99}]))
         assert next_texts(source) == [(1, "d" * 99)]
         assert not source.drained()
+
+
+@pytest.mark.parametrize("followed", ["news.jsonl", "."])
+@pytest.mark.parametrize("replaced", [True, False])
+def test_lines_written_just_before_a_rotation_are_read(tmp_path, followed, replaced):
+    path = tmp_path / "news.jsonl"
+    path.write_bytes(jsonl([{"text": "a"}]))
+    with closing(FileSource(tmp_path / followed, follow=True)) as source:
+        assert next_texts(source) == [(1, "a")]
+        with path.open("ab") as file:
+            file.write(jsonl([{"text": "b"}]))
+        path.rename(tmp_path / "news.1")
+        if replaced:
+            path.touch()
+        assert next_texts(source) == [(2, "b")]
 
 
 def test_a_followed_folder_picks_up_new_files_past_a_bad_one(tmp_path):

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from structlog.testing import capture_logs
 
 from monitor.ingest.message import Message
 from monitor.ingest.parse import UnreadableError, parse
@@ -103,7 +104,7 @@ def test_identity_is_source_id_and_text():
         (b"[]", "not an object"),
         (b'{"text": "cut', "not JSON"),
         (b'{"id": 1, "text": " "}', "no text"),
-        (b'{"text": ["a"]}', "no text"),
+        (b'{"text": {"a": 1}}', "no text"),
         (b"[" * 100_000, "nested too deeply"),
         (b" " * 2_000_001, "limit of 2,000,000 bytes"),
         (b'{"text": "' + b"a" * 200_001 + b'"}', "limit of 200,000 characters"),
@@ -126,3 +127,13 @@ def test_any_message_is_refused_or_fit_to_store(value):
         article = parse(message(value))
         stored = "".join(field for field in vars(article).values() if isinstance(field, str))
         assert b"\0" not in stored.encode()
+
+
+def test_paragraphs_are_joined():
+    assert parse(message({"title": "题", "body": ["一。", "二。"]})).text == "题。一。\n二。"
+
+
+def test_a_body_under_an_unknown_name_is_warned_of():
+    with capture_logs() as logs:
+        assert parse(message({"title": "题", "artikel": "违约。", "tag": "债券"})).text == "题"
+    assert [entry["field"] for entry in logs] == ["artikel"]

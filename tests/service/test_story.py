@@ -1,7 +1,8 @@
 import pytest
 
 from monitor.alerts.hearsay import is_hearsay
-from monitor.alerts.story import Telling, repeats
+from monitor.alerts.story import repeats
+from monitor.alerts.telling import Telling
 from monitor.companies import Company, companies_in, companies_of
 
 TOLD = "澜舟实业公告，公司未能按期偿付“23澜舟01”本息合计5.2亿元，债权人砚川信托已要求提前清偿。"
@@ -17,6 +18,8 @@ def same(new, told=TOLD):
         TOLD,
         f"【澜舟实业：债券违约】江湾快讯9月7日电，{TOLD}（海岳电讯）",
         TOLD.replace("实业公告", "实业(609001.SH)9月7日晚间发布公告称"),
+        f"e公司讯，{TOLD}\n责任编辑：王某",
+        f"海岳电讯：{TOLD}免责声明：本文不构成投资建议。",
         TOLD.replace("未能按期偿付", "未如期兑付"),
         "澜舟实业：未能按期偿付“23澜舟01”本息",
         "澜舟实业：“23澜舟01”违约。澜舟实业公告，本息合计52,000万元的“23澜舟01”未能按期偿付。",
@@ -68,15 +71,30 @@ def test_but_not_with_another_period_party_or_amount(old, new):
             "董事长王某甲被留置，暂由总经理代行职责",
             "财务总监李某乙被留置，其工作已有安排，暂由总经理代行",
         ),
+        ("未能偿付“21澜舟债”本息", "未能偿付“22澜舟债”本息"),
+        ("未能偿付“H1澜舟01”本息", "未能偿付“H1澜舟02”本息"),
+        ("未能偿付债券102101234.IB的本息", "未能偿付债券102105678.IB的本息"),
+        ("未能偿付澜盈1号信托计划的本息", "未能偿付澜盈2号信托计划的本息"),
+        ("未能偿付债券本金3亿，已构成违约", "未能偿付债券本金12亿，已构成违约"),
+        ("未能偿付债券本金5亿元，已构成违约", "未能偿付债券本金5亿美元，已构成违约"),
+        ("未能偿付银行借款本息，已构成违约", "未能偿付“21澜舟02”债券本息8亿元，已构成实质性违约"),
+        ("因涉嫌信息披露违法违规被立案调查", "控股股东砚川集团因涉嫌信息披露违法违规被立案调查"),
+        ("预计无法偿付债券本息，可能构成违约", "未能偿付债券本息，已构成实质性违约"),
+        ("关于公司未能偿付债券本息、构成违约的说法不实", "未能偿付债券本息，构成违约"),
         ("一季度净利润同比下降，经营承压", "三季度净利润同比下降，经营承压"),
         ("到期票据1亿元中，已有3000万元逾期", "到期票据1亿元中，已有8000万元逾期"),
     ],
 )
 def test_one_company_s_second_notice_stays_apart(first, second):
-    assert not same(f"澜舟实业公告，{second}。", f"澜舟实业公告，{first}。")
+    new, told = (f"澜舟实业公告，{notice}。" for notice in (second, first))
+    assert not repeats(Telling.of(new, (new,)), Telling.of(told, (told,)))
 
 
-def test_nor_does_the_same_notice_under_a_shorter_name():
+def test_a_reprint_on_the_next_day_repeats():
+    assert same(f"9月8日，{TOLD}", f"9月7日，{TOLD}")
+
+
+def test_the_same_notice_under_a_shorter_name_stays_apart():
     assert not same(TOLD, TOLD.replace("澜舟实业", "新澜舟实业"))
 
 
@@ -154,6 +172,10 @@ def test_hearsay(text, hearsay):
         ("澹墟传媒：拟计提商誉减值。", [(None, "澹墟传媒")]),
         ("邃屿数据(304793.SZ)公告，被立案。", [("304793.SZ", "邃屿数据")]),
         ("砚川控股同日公告，贷款逾期。", [(None, "砚川控股")]),
+        (
+            "【晚间公告】1、澜舟实业：被立案；2、*ST砚川：违约。\n编辑：王某",
+            [(None, "澜舟实业"), (None, "*ST砚川")],
+        ),
         ("证监会：对有关公司立案。", []),
         ("消息人士：油价将下跌。据公告，属实。", []),
     ],
@@ -166,3 +188,8 @@ def test_an_event_goes_to_the_company_of_its_own_sentence():
     text = "澜舟实业公告，中标项目。砚川控股公告，债券违约。详情不明。"
     assert companies_of("砚川控股公告，债券违约。", text) == [Company(None, "砚川控股")]
     assert companies_of("详情不明。", text) == []
+
+
+def test_and_never_to_a_bystander():
+    sentence = "另据悉，澜舟实业未能偿付债券本息。"
+    assert companies_of(sentence, "砚川控股(609002.SZ)公告，拟回购股份。" + sentence) == []

@@ -36,6 +36,7 @@ def prediction(text, **scores):
         confident=confident,
         doubtful=tuple(key for key in scores if key not in confident),
         evidence=dict.fromkeys(scores, text),
+        mentions={},
     )
 
 
