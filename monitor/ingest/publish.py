@@ -33,6 +33,11 @@ def publish(messages: Iterable[Message], servers: list[str], topic: str) -> Coun
             max_block_ms=10_000,
             max_request_size=2 * MAX_MESSAGE_BYTES,
             linger_ms=5,
+            # An idempotent producer gives up for good after one refusal. Without that, a retry can
+            # send a message twice, which a worker counts as a repeat.
+            enable_idempotence=False,
+            acks="all",
+            max_in_flight_requests_per_connection=1,
         )
         try:
             for number, message in enumerate(messages, 1):

@@ -197,10 +197,11 @@ def test_a_server_that_is_down_at_start_is_waited_for(harte, record, setting, ad
 
 
 def test_publish_reports_what_kafka_refuses_and_sends_the_rest(harte, topic, record):
-    items = [{"text": QUIET}, {"text": "a" * 1_500_000}, {"text": "a" * 5_000_000}, {"text": "末"}]
+    items = [{"text": QUIET}, {"text": "a" * 5_000_000}]
+    items += [{"text": "a" * 1_500_000}, {"text": "末"}] * 10
     (harte.folder / "big.jsonl").write_bytes(jsonl(items))
     done = harte("publish", "big.jsonl", status=1)
-    assert "published 2 " in done.stdout
+    assert "published 11 " in done.stdout
     assert "big.jsonl:2" in done.stderr
     assert "big.jsonl:3" in done.stderr
 
