@@ -10,7 +10,7 @@ import numpy as np
 
 from harte_core.bundle import STARTER, Bundle
 from harte_core.runtime import Device, Runtime, open_runtime
-from harte_core.text import Sentence, sentences, windows
+from harte_core.text import Sentence, windows
 from harte_core.thresholds import Route, Scores
 from harte_core.tokens import encode
 
@@ -73,17 +73,18 @@ class Classifier:
         """
         if isinstance(texts, str):
             raise TypeError("classify takes a list of texts")
+        split = [list(windows(text)) for text in texts]
         in_context = [
-            [w for w in windows(text) if mode == "full" or not self._gate.is_quiet(_normal(w))]
-            for text in texts
+            [w for w in text if mode == "full" or not self._gate.is_quiet(_normal(w))]
+            for text in split
         ]
-        alone = [self._suspect_sentences(text) for text in texts]
+        alone = [self._suspect_sentences(text) for text in split]
         readings = iter(self._read([w for group in in_context + alone for w in group]))
         grouped = [list(islice(readings, len(group))) for group in in_context + alone]
         return list(map(self._predict, grouped[: len(texts)], grouped[len(texts) :]))
 
-    def _suspect_sentences(self, text: str) -> list[list[Sentence]]:
-        distinct = dict.fromkeys(sentences(text))
+    def _suspect_sentences(self, text: list[list[Sentence]]) -> list[list[Sentence]]:
+        distinct = dict.fromkeys(sentence for window in text for sentence in window)
         if len(distinct) == 1:
             return []
         critical = self._critical[self.taxonomy.leaves]

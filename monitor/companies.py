@@ -71,14 +71,16 @@ def likely_subject(text: str) -> str | None:
     """The company that a text seems to open with. A guess, for telling stories apart."""
     opening = unicodedata.normalize("NFKC", text[:_SUBJECT_CHARACTERS])
     match = _SUBJECT.search(opening)
-    if match is None or _GENERIC.match(match["name"]) or _PHRASE.search(match["name"]):
-        return None
-    return match["name"]
+    return match["name"] if match and _could_be_a_name(match["name"]) else None
 
 
 def likely_names(text: str) -> list[str]:
     """How each word begins that ends as a company's name does. A guess, as above."""
-    return [n for n in _ANYWHERE.findall(text) if not _GENERIC.match(n) and not _PHRASE.search(n)]
+    return [name for name in _ANYWHERE.findall(text) if _could_be_a_name(name)]
+
+
+def _could_be_a_name(words: str) -> bool:
+    return not _GENERIC.match(words) and not _PHRASE.search(words)
 
 
 def companies_of(sentence: str, text: str) -> list[Company]:

@@ -94,27 +94,28 @@ class Telling:
         lead = text[:_LEAD_CHARACTERS]
         gist = "。".join([lead, *(s for s in dict.fromkeys(evidence) if s not in lead)])
         gist = gist[:_GIST_CHARACTERS]
-        normal, words, companies = _unwrapped(gist), _bare(gist), companies_in(text)
+        normal, unwrapped = normalise(text), _unwrapped(normalise(gist))
+        words, companies = _PUNCTUATION.sub("", unwrapped), companies_in(text)
         names = [company.name for company in companies] or [likely_subject(text) or ""]
-        support = "。".join(evidence)
+        support = normalise("。".join(evidence))
         return cls(
-            normal=normalise(text),
-            text=_bare(text),
+            normal=normal,
+            text=_bare(normal),
             words=words,
             pairs=pairs_of(words),
-            evidence=tuple(map(_bare, evidence)),
+            evidence=tuple(_bare(normalise(sentence)) for sentence in evidence),
             companies=frozenset(_STATUS.sub("", normalise(name)) for name in names if name),
-            parties=frozenset(likely_names(normalise(support))),
-            people=frozenset(_PERSON.findall(normal)),
-            figures=frozenset(map(_figure, _FIGURE.finditer(normal))),
+            parties=frozenset(likely_names(support)),
+            people=frozenset(_PERSON.findall(unwrapped)),
+            figures=frozenset(map(_figure, _FIGURE.finditer(unwrapped))),
             particulars=(
                 frozenset(company.code[:6] for company in companies if company.code),
-                frozenset(name.replace(" ", "") for name in _INSTRUMENT.findall(normal)),
-                frozenset(kind for kind, words in _DEBTS.items() if words.search(normal)),
-                frozenset(_ORDINAL.findall(normal)),
+                frozenset(name.replace(" ", "") for name in _INSTRUMENT.findall(unwrapped)),
+                frozenset(kind for kind, words in _DEBTS.items() if words.search(unwrapped)),
+                frozenset(_ORDINAL.findall(unwrapped)),
             ),
-            stages=frozenset(_STAGE.findall(normal)),
-            is_fact=not _DENIED.search(normal) and not _NOT_YET.search(normalise(support)),
+            stages=frozenset(_STAGE.findall(unwrapped)),
+            is_fact=not _DENIED.search(unwrapped) and not _NOT_YET.search(support),
         )
 
 
@@ -122,12 +123,12 @@ def pairs_of(words: str) -> frozenset[str]:
     return frozenset(words[i : i + 2] for i in range(len(words) - 1))
 
 
-def _unwrapped(text: str) -> str:
-    return _WRAPPING.sub("", re.sub(r"(?<=\d),(?=\d{3})", "", normalise(text)))
+def _unwrapped(normal: str) -> str:
+    return _WRAPPING.sub("", re.sub(r"(?<=\d),(?=\d{3})", "", normal))
 
 
-def _bare(text: str) -> str:
-    return _PUNCTUATION.sub("", _unwrapped(text))
+def _bare(normal: str) -> str:
+    return _PUNCTUATION.sub("", _unwrapped(normal))
 
 
 def _figure(match: re.Match[str]) -> Figure:

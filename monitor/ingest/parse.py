@@ -81,8 +81,9 @@ def to_article(record: dict[str, Any], message: Message) -> Article:
         raise UnreadableError("no text: expected `text`, or `title` and `content`")
     if not body:
         _warn_of_unread_fields(record, title)
-    if title in body or not body:
-        text = body or title
+        text = title
+    elif title in body:
+        text = body
     else:
         text = title + ("" if title[-1] in "。！？!?】" else "。") + body
     if len(text) > MAX_TEXT_CHARACTERS:
