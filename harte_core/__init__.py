@@ -8,22 +8,25 @@
 Training is in `harte_core.training`, which imports torch. Nothing here does unless a GPU serves.
 """
 
-from harte_core.bundle import STARTER, model_taxonomy, model_version
-from harte_core.classifier import Classifier, Mode, Prediction
+from harte_core.bundle import STARTER, Bundle, model_taxonomy, model_version
+from harte_core.classifier import Classifier, Prediction, Route
 from harte_core.errors import DamagedModelError, HarteError
-from harte_core.evaluation import evaluate
-from harte_core.examples import Example
+from harte_core.evaluation import Evaluation, evaluate
+from harte_core.examples import Example, distinct_labels
+from harte_core.reader import Mode
+from harte_core.report import html_report, shown
 from harte_core.runtime import Device
-from harte_core.taxonomy import SEVERITIES, Label, Severity, Taxonomy
+from harte_core.taxonomy import SEVERITIES, Label, Severity, Taxonomy, path_labels
 from harte_core.text import normalise, plain_text
-from harte_core.thresholds import Route
 
 __all__ = [
     "SEVERITIES",
     "STARTER",
+    "Bundle",
     "Classifier",
     "DamagedModelError",
     "Device",
+    "Evaluation",
     "Example",
     "HarteError",
     "Label",
@@ -32,9 +35,13 @@ __all__ = [
     "Route",
     "Severity",
     "Taxonomy",
+    "distinct_labels",
     "evaluate",
+    "html_report",
     "model_taxonomy",
     "model_version",
     "normalise",
+    "path_labels",
     "plain_text",
+    "shown",
 ]

@@ -15,7 +15,7 @@ from harte_core.shape import Shape
 from harte_core.taxonomy import Label, Taxonomy
 from harte_core.thresholds import Thresholds
 
-FORMAT = 1
+FORMAT = 2
 STARTER = Path(__file__).parent / "starter"
 WEIGHTS_FILE = "weights.safetensors"
 
@@ -47,8 +47,9 @@ class Bundle:
                 raise DamagedModelError(f"{folder / name} has changed since the model was saved")
             return content
 
+        sizes = json.loads(read("shape.json"))
         return cls(
-            shape=Shape(**json.loads(read("shape.json"))),
+            shape=Shape(**sizes | {"encoders": tuple(sizes["encoders"])}),
             taxonomy=Taxonomy([Label(**label) for label in json.loads(read("taxonomy.json"))]),
             tokenizer=Tokenizer.from_buffer(read("tokenizer.json")),
             weights=read(WEIGHTS_FILE),
@@ -98,7 +99,8 @@ def _manifest(folder: Path) -> dict[str, Any]:
         raise DamagedModelError(f"{folder} is not a model folder: {error}") from error
     match manifest:
         case {"format": int(found)} if found != FORMAT:
-            raise DamagedModelError(f"{folder} has model format {found}: upgrade harte-monitor")
+            cure = "upgrade harte-monitor" if found > FORMAT else "train it again"
+            raise DamagedModelError(f"{folder} has model format {found}: {cure}")
         case {"format": int(), "version": str(), "sha256": dict()}:
             return dict(manifest)
     raise DamagedModelError(f"{folder} is not a model folder: its manifest.json is incomplete")

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 import numpy as np
 
 from harte_core.bundle import STARTER, Bundle
+from harte_core.hearsay import is_hearsay
+from harte_core.reader import Mode, Reader, Reading, Readings
 from harte_core.runtime import Device, Runtime, open_runtime
-from harte_core.text import Sentence, windows
-from harte_core.thresholds import Route, Scores
-from harte_core.tokens import encode
+from harte_core.thresholds import Scores
 
-Mode = Literal["fast", "full"]
+Route = Literal["alert", "review", "none"]
+
+_DENIED = 0.5
 
 
 @dataclass(frozen=True)
@@ -26,19 +27,10 @@ class Prediction:
     route: Route
     confident: tuple[str, ...]  # those of `labels` that are sure enough to alert on
     doubtful: tuple[str, ...]  # labels, given or not, that are worth an analyst's look
+    hearsay: tuple[str, ...]  # those of `labels` that rest on a rumour
+    denied: tuple[str, ...]  # events that the text denies or reports as lifted
     evidence: dict[str, str]  # the sentence behind each confident or doubtful label
     mentions: dict[str, tuple[str, ...]]  # the sentences that by themselves give a critical label
-
-
-class _Reading(NamedTuple):
-    """What the network made of one window."""
-
-    scores: Scores
-    sentences: list[str]  # one a label
-
-
-def _normal(window: list[Sentence]) -> str:
-    return "".join(sentence.normal for sentence in window)
 
 
 class Classifier:
@@ -48,13 +40,16 @@ class Classifier:
         self.version = bundle.version
         self.taxonomy = bundle.taxonomy
         self.runtime = runtime
-        self._thresholds = bundle.thresholds
-        self._gate = bundle.gate
-        self._tokenizer = bundle.tokenizer
-        self._positions = bundle.shape.positions
-        finest = [self.taxonomy.labels[i] for i in self.taxonomy.leaves]
-        critical = [label.key for label in finest if label.severity == "critical"]
-        self._critical = self.taxonomy.encode([critical])[0]  # with their ancestors
+        self._cuts = bundle.thresholds
+        self._quiet_scores = bundle.gate.quiet_scores.astype(np.float64)
+        self._reader = Reader(bundle, runtime)
+        self._label_cuts = np.full(len(self.taxonomy), np.min(self._cuts.label))
+        self._label_cuts[self.taxonomy.targets] = self._cuts.label
+        review = np.where(self._reader.critical, self._cuts.critical, self._cuts.review)
+        self._review_cuts = np.minimum(review, 0.9 * self._label_cuts)
+        # Out of its context a sentence can ask for a review, but give no label.
+        ceilings = self._reader.critical * (self._review_cuts + self._label_cuts) / 2
+        self._ceilings = (ceilings[:, None] * self.taxonomy.ancestry).max(0)
 
     @classmethod
     def load(
@@ -68,62 +63,66 @@ class Classifier:
         """One prediction a text, in order. A label scores as in the text's best window for it.
 
         In `fast` mode, windows that the linear gate finds surely quiet skip the network.
-        A sentence in which the gate sees a critical event is also read alone, because its
-        neighbours can drown it. Out of its context it can ask for a review, but give no label.
         """
         if isinstance(texts, str):
             raise TypeError("classify takes a list of texts")
-        split = [list(windows(text)) for text in texts]
-        in_context = [
-            [w for w in text if mode == "full" or not self._gate.is_quiet(_normal(w))]
-            for text in split
+        return [self.predict(readings) for readings in self._reader.read(texts, mode)]
+
+    def _calibrated(self, readings: list[Reading]) -> list[Scores]:
+        return [self._cuts.calibrate(r.probabilities, r.margins) for r in readings]
+
+    def _sure_windows(self, key: str, windows: list[Reading], rows: list[Scores]) -> list[Reading]:
+        """Those that are enough to alert on: facts before rumours, and then the surest first."""
+        i = self.taxonomy.index[key]
+        denied_somewhere = any(window.denials[i] >= _DENIED for window in windows)
+        sure = [
+            (is_hearsay(window.text), -row[i], window)
+            for window, row in zip(windows, rows, strict=True)
+            if row[i] >= self._cuts.alert and window.denials[i] < _DENIED
         ]
-        alone = [self._suspect_sentences(text) for text in split]
-        readings = iter(self._read([w for group in in_context + alone for w in group]))
-        grouped = [list(islice(readings, len(group))) for group in in_context + alone]
-        return list(map(self._predict, grouped[: len(texts)], grouped[len(texts) :]))
+        # Another window's denial may be another company's, so it answers only a rumour.
+        ranked = sorted(sure, key=lambda entry: entry[:2])
+        return [window for rumour, _, window in ranked if not (rumour and denied_somewhere)]
 
-    def _suspect_sentences(self, text: list[list[Sentence]]) -> list[list[Sentence]]:
-        distinct = dict.fromkeys(sentence for window in text for sentence in window)
-        if len(distinct) == 1:
-            return []
-        critical = self._critical[self.taxonomy.leaves]
-        return [[s] for s in distinct if (self._gate.margins(s.normal)[1:][critical] > 0).any()]
-
-    def _read(self, batch: list[list[Sentence]]) -> list[_Reading]:
-        encoded = [encode(self._tokenizer, [s.normal for s in w], self._positions) for w in batch]
-        outputs = self.runtime.run([tokens.ids for tokens in encoded])
-        return [
-            _Reading(
-                self._thresholds.calibrate(probabilities.astype(np.float64)),
-                [window[tokens.sentences[position]].original for position in strongest],
-            )
-            for window, tokens, (probabilities, strongest) in zip(
-                batch, encoded, outputs, strict=True
-            )
-        ]
-
-    def _predict(self, readings: list[_Reading], alone: list[_Reading]) -> Prediction:
-        keys, leaves, cuts = self.taxonomy.keys, self.taxonomy.leaves, self._thresholds
-        readings = readings or [_Reading(self._gate.quiet_scores.astype(float), [""] * len(keys))]
-        ceiling = self._critical * (cuts.review + cuts.label) / 2
-        readings += [_Reading(np.minimum(r.scores, ceiling), r.sentences) for r in alone]
-        table = np.stack([reading.scores for reading in readings])
+    def predict(self, readings: Readings) -> Prediction:
+        taxonomy, cuts, critical = self.taxonomy, self._cuts, self._reader.critical
+        keys, targets = taxonomy.keys, taxonomy.targets
+        label_cuts, review_cuts = self._label_cuts, self._review_cuts
+        in_context, alone = self._calibrated(readings.windows), self._calibrated(readings.alone)
+        rows = in_context + [np.minimum(row, self._ceilings) for row in alone]
+        table = np.stack(rows or [self._quiet_scores])
         scores, best = table.max(0), table.argmax(0)
-        noticed = sorted((i for i in leaves if scores[i] >= cuts.review), key=lambda i: -scores[i])
-        labels = tuple(keys[i] for i in noticed if scores[i] >= cuts.label)
+        noticed = sorted(
+            (i for i in targets if rows and scores[i] >= review_cuts[i]), key=lambda i: -scores[i]
+        )
+        sources = {keys[i]: (readings.windows + readings.alone)[best[i]] for i in noticed}
+        labels = taxonomy.finest([keys[i] for i in noticed if scores[i] >= label_cuts[i]])
+        denials = [r.denials >= _DENIED for r in readings.windows]
+        denied = taxonomy.finest([keys[i] for i in targets if any(row[i] for row in denials)])
+        confident: tuple[str, ...] = ()
+        for key in labels:
+            if sure := self._sure_windows(key, readings.windows, in_context):
+                confident, sources[key] = (*confident, key), sure[0]
+        hearsay = tuple(key for key in labels if is_hearsay(sources[key].text))
+        shown = dict.fromkeys(labels + taxonomy.finest(list(sources)))
         return Prediction(
             labels=labels,
-            primary=tuple(dict.fromkeys(self.taxonomy.lineage(key)[0] for key in labels)),
+            primary=tuple(dict.fromkeys(taxonomy.lineage(key)[0] for key in labels)),
             scores=dict(zip(keys, scores.tolist(), strict=True)),
-            uncertainty=cuts.uncertainty(scores[leaves]),
-            route=cuts.route(scores[leaves]),
-            confident=tuple(keys[i] for i in noticed if scores[i] >= cuts.alert),
-            doubtful=tuple(keys[i] for i in noticed if scores[i] < cuts.alert),
-            evidence={keys[i]: readings[best[i]].sentences[i] for i in noticed},
+            uncertainty=cuts.uncertainty(scores[targets]),
+            route="alert" if confident else "review" if shown else "none",
+            confident=confident,
+            doubtful=tuple(key for key in shown if key not in confident),
+            hearsay=hearsay,
+            denied=denied,
+            evidence={key: sources[key].sentences[taxonomy.index[key]] for key in shown},
             mentions={
-                keys[i]: tuple(r.sentences[i] for r in alone if r.scores[i] >= cuts.label)
+                keys[i]: tuple(
+                    reading.sentences[i]
+                    for reading, row in zip(readings.alone, alone, strict=True)
+                    if row[i] >= label_cuts[i]
+                )
                 for i in noticed
-                if self._critical[i]
+                if critical[i]
             },
         )

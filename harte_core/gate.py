@@ -1,16 +1,23 @@
 """The early exit: a linear model over character n-grams that lets surely quiet text skip HARTE."""
 
+import re
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 _BITS = np.uint64(21)  # enough for any code point, so three characters fit one integer exactly
+_WORD = re.compile(r"\w+|\S")
 
 
-def ngrams(text: str) -> NDArray[np.uint64]:
-    """The distinct 1- to 3-grams of a normalised text, sorted."""
-    ones = np.frombuffer(text.encode("utf-32-le"), dtype="<u4").astype(np.uint64)
+def ngrams(text: str, by_word: bool) -> NDArray[np.uint64]:
+    """The distinct 1- to 3-grams of a normalised text's characters or words, sorted."""
+    if by_word:
+        hashes = [zlib.crc32(word.encode()) for word in _WORD.findall(text)]
+        ones = np.array(hashes, dtype=np.uint64) % (1 << _BITS)
+    else:
+        ones = np.frombuffer(text.encode("utf-32-le"), dtype="<u4").astype(np.uint64)
     twos = ones[:-1] << _BITS | ones[1:]
     return np.unique(np.concatenate([ones, twos, twos[:-1] << _BITS | ones[2:]]))
 
@@ -31,6 +38,7 @@ def suspicion(margins: NDArray[np.float32]) -> NDArray[np.float32]:
 
 @dataclass(frozen=True)
 class Gate:
+    by_word: NDArray[np.bool_]  # one flag, set where spaces part the words of the training text
     grams: NDArray[np.uint64]
     idf: NDArray[np.float32]
     weights: NDArray[np.float16]  # [grams, 1 + events]
@@ -39,9 +47,9 @@ class Gate:
     quiet_scores: NDArray[np.float32]  # how often each label occurs in text below the cut
 
     def margins(self, text: str) -> NDArray[np.float32]:
-        """For any event, and then for each of the finest labels. Positive means yes."""
-        columns, values = features(ngrams(text), self.grams, self.idf)
+        """For any event, and then for each target label. Positive means yes."""
+        columns, values = features(ngrams(text, bool(self.by_word)), self.grams, self.idf)
         return np.asarray(values @ self.weights[columns] + self.bias)
 
-    def is_quiet(self, text: str) -> bool:
-        return bool(suspicion(self.margins(text)) < self.cut)
+    def is_quiet(self, margins: NDArray[np.float32]) -> bool:
+        return bool(suspicion(margins) < self.cut)

@@ -3,12 +3,10 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import opencc
-
-WINDOW_CHARACTERS = 300
 
 # Only real tag names: Chinese filings put titles in angle brackets, as in <ST某某重整计划>.
 _BLOCK_TAG = re.compile(
@@ -51,30 +49,30 @@ def normalise(text: str) -> str:
     return str(_SIMPLIFIER.convert(" ".join(folded.split())))
 
 
-def sentences(text: str) -> Iterator[Sentence]:
-    """Split text at sentence ends. One longer than a window is cut into overlapping parts."""
-    overlap = WINDOW_CHARACTERS // 6
+def sentences(text: str, limit: int) -> Iterator[Sentence]:
+    """Split text at sentence ends. One longer than `limit` is cut into overlapping parts."""
+    overlap = limit // 6
     for sentence in _SENTENCE.findall(plain_text(text)):
-        for start in range(0, max(len(sentence) - overlap, 1), WINDOW_CHARACTERS - overlap):
-            part = sentence[start : start + WINDOW_CHARACTERS].strip()
+        for start in range(0, max(len(sentence) - overlap, 1), limit - overlap):
+            part = sentence[start : start + limit].strip()
             if part:
                 yield Sentence(part, normalise(part))
 
 
-def windows(text: str) -> Iterator[list[Sentence]]:
-    """Pack all of a text's sentences into windows of at most `WINDOW_CHARACTERS`.
+def windows(text: str, limit: int) -> Iterator[list[Sentence]]:
+    """Pack all of a text's sentences into windows of at most `limit` characters.
 
     A window repeats the last sentence of the one before where that fits, because it often names
     the company that the next sentence is about.
     """
     window: list[Sentence] = []
     size = 0
-    for sentence in sentences(text):
+    for sentence in sentences(text, limit):
         length = len(sentence.original)
-        if size + length > WINDOW_CHARACTERS:
+        if size + length > limit:
             yield window
             carried = len(window[-1].original)
-            fits = carried + length <= WINDOW_CHARACTERS
+            fits = carried + length <= limit
             window, size = (window[-1:], carried) if fits else ([], 0)
         window.append(sentence)
         size += length
@@ -82,6 +80,11 @@ def windows(text: str) -> Iterator[list[Sentence]]:
         yield window
 
 
+def joined(window: Iterable[Sentence]) -> str:
+    """Sentences as the model reads them."""
+    return "".join(sentence.normal for sentence in window)
+
+
 def normal_text(text: str) -> str:
     """A whole text as the model reads it."""
-    return "".join(sentence.normal for sentence in sentences(text))
+    return joined(sentences(text, len(text) + 1))

@@ -1,12 +1,10 @@
-"""From the ensemble's raw probabilities to calibrated scores, labels, uncertainty and a route."""
+"""From the ensemble's raw probabilities to calibrated scores, and the cuts on those."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-Route = Literal["alert", "review", "none"]
 Scores = NDArray[np.float64]
 
 
@@ -17,23 +15,21 @@ def logit(probabilities: Scores) -> Scores:
 
 @dataclass(frozen=True)
 class Thresholds:
-    """Platt scaling, and three cuts on its output with `review` <= `label` <= `alert`."""
+    """Platt scaling, and the cuts on its output."""
 
     slope: float = 1.0
     intercept: float = 0.0
+    blend: float = 0.0  # the weight of the early exit's margin beside the network's logit
+    critical: float = 0.03  # the `review` cut of critical labels
     review: float = 0.1
-    label: float = 0.5
+    label: float | list[float] = 0.5  # for all target labels, or for each
     alert: float = 0.8
 
-    def calibrate(self, probabilities: Scores) -> Scores:
-        """One rising curve for all labels, so that no child overtakes its parent."""
-        return np.asarray(1 / (1 + np.exp(-self.slope * logit(probabilities) - self.intercept)))
+    def calibrate(self, probabilities: Scores, margins: Scores) -> Scores:
+        """One rising surface for all labels, so that no child overtakes its parent."""
+        scaled = self.slope * logit(probabilities) + self.blend * margins + self.intercept
+        return np.asarray(1 / (1 + np.exp(-scaled)))
 
-    def uncertainty(self, finest: Scores) -> float:
+    def uncertainty(self, targets: Scores) -> float:
         """The probability that at least one label is wrongly given or wrongly left out."""
-        return float(1 - np.where(finest >= self.label, finest, 1 - finest).prod())
-
-    def route(self, finest: Scores) -> Route:
-        if finest.max() >= self.alert:
-            return "alert"
-        return "review" if finest.max() >= self.review else "none"
+        return float(1 - np.where(targets >= self.label, targets, 1 - targets).prod())

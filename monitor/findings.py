@@ -29,6 +29,7 @@ class Finding:
     late: bool
     events: list[RiskEvent]
     confident: frozenset[str]
+    hearsay: bool  # every confident label rests on a rumour
     severity: Severity  # of the confident labels
     uncertainty: float
     model_version: str

@@ -1,30 +1,24 @@
-"""The three encoders, each on top of the shared trunk."""
+"""The three encoders. Each reads the trunk's states or, where there is no trunk, token ids."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from harte_core.model.layers import Layer, mean_pool
+from harte_core.model.layers import Embeddings, Layer, Stack, mean_pool
 from harte_core.shape import Shape
 
+_CLOSED_FUSION_LOGIT = -2.0
 
-class Encoder(nn.Module):
-    """A narrowing projection and transformer layers. By itself, this is the distilled encoder."""
 
-    def __init__(self, shape: Shape, gated_layers: int = 0) -> None:
-        super().__init__()
+class Encoder(Stack):
+    """By itself, this is the distilled encoder."""
+
+    def __init__(self, shape: Shape, layers: int, gated_layers: int = 0) -> None:
         sizes = (shape.branch_width, shape.branch_heads, shape.branch_feed_forward)
-        self.narrow = nn.Linear(shape.width, shape.branch_width)
-        self.layers = nn.ModuleList(
-            Layer(shape, *sizes, gated=depth >= shape.branch_layers - gated_layers)
-            for depth in range(shape.branch_layers)
+        super().__init__(
+            nn.Linear(shape.width, shape.branch_width) if shape.trunk_layers else Embeddings(shape),
+            (Layer(shape, *sizes, gated=depth >= layers - gated_layers) for depth in range(layers)),
         )
-
-    def forward(self, trunk: Tensor, mask: Tensor | None) -> Tensor:
-        states: Tensor = self.narrow(trunk)
-        for layer in self.layers:
-            states = layer(states, mask)
-        return states
 
 
 class RiskEmbedding(nn.Module):
@@ -35,10 +29,10 @@ class RiskEmbedding(nn.Module):
         self.pre_classifier = nn.Linear(width, primaries)
         self.rows = nn.Parameter(torch.zeros(primaries, width))
 
-    def forward(self, trunk: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+    def forward(self, states: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
         """The states with the embedding added, and the pre-classifier's logits."""
-        logits = self.pre_classifier(mean_pool(trunk, mask))
-        return trunk + (logits.softmax(-1) @ self.rows)[:, None], logits
+        logits = self.pre_classifier(mean_pool(states, mask))
+        return states + (logits.softmax(-1) @ self.rows)[:, None], logits
 
 
 class RecurrentFusion(nn.Module):
@@ -49,6 +43,8 @@ class RecurrentFusion(nn.Module):
         self.onward = nn.LSTM(width, width // 2, batch_first=True)
         self.backward = nn.LSTM(width, width // 2, batch_first=True)
         self.gate = nn.Linear(2 * width, width)
+        # Mostly closed, or an untrained LSTM would halve what the pretrained layers say.
+        nn.init.constant_(self.gate.bias, _CLOSED_FUSION_LOGIT)
 
     def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
         behind = _reverse(self.backward(_reverse(states, mask))[0], mask)
@@ -67,15 +63,20 @@ def _reverse(states: Tensor, mask: Tensor | None) -> Tensor:
 
 
 class ContextualEncoder(Encoder):
-    """Gated heads in the top layers, then the BiLSTM."""
+    """The risk embedding, gated heads in the top layers, then the BiLSTM."""
 
-    def __init__(self, shape: Shape) -> None:
-        super().__init__(shape, shape.gated_layers)
-        self.fusion = RecurrentFusion(shape.branch_width)
+    def __init__(self, shape: Shape, primaries: int) -> None:
+        super().__init__(shape, shape.branch_layers, shape.gated_layers)
+        self.risk = RiskEmbedding(shape.branch_width, primaries) if shape.risk_embedding else None
+        self.fusion = RecurrentFusion(shape.branch_width) if shape.recurrent else None
 
-    def forward(self, trunk: Tensor, mask: Tensor | None) -> Tensor:
-        states: Tensor = self.fusion(super().forward(trunk, mask), mask)
-        return states
+    def read(self, source: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        """Its states, and the logits of the risk embedding's pre-classifier."""
+        states, logits = self.entry(source), None
+        if self.risk:
+            states, logits = self.risk(states, mask)
+        states = self.ascend(states, mask)[-1]
+        return self.fusion(states, mask) if self.fusion else states, logits
 
 
 class ContrastiveEncoder(Encoder):
@@ -84,7 +85,7 @@ class ContrastiveEncoder(Encoder):
     prototypes: Tensor
 
     def __init__(self, shape: Shape, labels: int) -> None:
-        super().__init__(shape)
+        super().__init__(shape, shape.branch_layers)
         self.projection = nn.Linear(shape.branch_width, shape.projection)
         self.register_buffer("prototypes", torch.zeros(labels, shape.projection))
 

@@ -1,5 +1,9 @@
 """BERT's embeddings and layer, with any number of heads and optional head gates."""
 
+import math
+from collections.abc import Iterable, Sequence
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -65,10 +69,20 @@ class Layer(nn.Module):
         self.output_norm = nn.LayerNorm(width, _NORM_EPSILON)
         self.dropout = nn.Dropout(shape.dropout)
 
+    def _split(self, states: Tensor) -> tuple[Tensor, ...]:
+        """Queries, keys and values, each [B, heads, T, head_size]."""
+        qkv: Tensor = self.qkv(states).unflatten(-1, (3, -1, self.head_size))
+        return qkv.permute(2, 0, 3, 1, 4).unbind(0)
+
+    def attention_maps(self, states: Tensor, mask: Tensor) -> Tensor:
+        """[B, heads, T, T], which `attend` uses without ever storing them."""
+        query, key, _ = self._split(states)
+        scores = query @ key.mT / math.sqrt(self.head_size)
+        return scores.masked_fill(~mask[:, None, None], -torch.inf).softmax(-1)
+
     def attend(self, states: Tensor, mask: Tensor | None) -> Tensor:
         """Eq. 3 and 4: the heads side by side, before they are merged."""
-        qkv = self.qkv(states).unflatten(-1, (3, -1, self.head_size))
-        query, key, value = qkv.permute(2, 0, 3, 1, 4).unbind(0)  # [B, heads, T, head_size]
+        query, key, value = self._split(states)
         visible = None if mask is None else mask[:, None, None]
         heads = functional.scaled_dot_product_attention(query, key, value, visible)
         heads = heads.transpose(1, 2).flatten(2)
@@ -83,3 +97,22 @@ class Layer(nn.Module):
             states + self.dropout(self.contract(self.neurons(states)))
         )
         return output
+
+
+class Stack(nn.Module):
+    """Transformer layers behind an entry. With `Embeddings` as the entry, this is a BERT."""
+
+    def __init__(self, entry: nn.Module, layers: Iterable[Layer]) -> None:
+        super().__init__()
+        self.entry = entry
+        self.layers = cast(Sequence[Layer], nn.ModuleList(layers))
+
+    def ascend(self, states: Tensor, mask: Tensor | None) -> list[Tensor]:
+        """The states that enter the first layer, and those that leave each."""
+        trace = [states]
+        for layer in self.layers:
+            trace.append(layer(trace[-1], mask))
+        return trace
+
+    def forward(self, source: Tensor, mask: Tensor | None) -> list[Tensor]:
+        return self.ascend(self.entry(source), mask)

@@ -3,7 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,14 @@ from harte_core.bundle import Bundle
 from harte_core.errors import HarteError
 
 Device = Literal["auto", "cpu", "cuda"]
-# For each label: its probability before calibration, and the position of its strongest token.
-Output = tuple[NDArray[np.float32], NDArray[np.int64]]
+
+
+class Output(NamedTuple):
+    """Each has one value a label."""
+
+    probabilities: NDArray[np.float32]  # before calibration
+    strongest_tokens: NDArray[np.int64]
+    denials: NDArray[np.float32]  # the probability that the text denies or lifts the event
 
 
 class Runtime(Protocol):

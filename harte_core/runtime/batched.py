@@ -23,6 +23,6 @@ class TorchRuntime:
         outputs: dict[int, Output] = {}
         for rows in by_length(sequences, range(len(sequences)), _BATCH_TOKENS):
             tensors = self._model(*pad([sequences[row] for row in rows], self._device))
-            probabilities, tokens = (tensor.cpu().numpy() for tensor in tensors)
-            outputs.update(zip(rows, zip(probabilities, tokens, strict=True), strict=True))
+            tables = (tensor.cpu().numpy() for tensor in tensors)
+            outputs.update(zip(rows, map(Output, *tables), strict=True))
         return [outputs[row] for row in range(len(sequences))]

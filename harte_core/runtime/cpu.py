@@ -37,5 +37,5 @@ class CpuRuntime:
         return list(self._pool.map(self._run_one, sequences))
 
     def _run_one(self, ids: list[int]) -> Output:
-        probabilities, tokens = self._session.run(None, {"ids": np.array([ids], dtype=np.int64)})
-        return probabilities[0], tokens[0]
+        tables = self._session.run(None, {"ids": np.array([ids], dtype=np.int64)})
+        return Output(*(table[0] for table in tables))

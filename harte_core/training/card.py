@@ -12,30 +12,36 @@ def model_card(
     bundle: Bundle, recipe: Recipe, origin: str, rows: int, metrics: dict[str, Any], note: str
 ) -> str:
     """Markdown. `origin` is what training started from, and `note` the data's source and terms."""
-    shape = bundle.shape
+    stages = {
+        "pre-training": recipe.pretraining,
+        "teacher": recipe.teacher,
+        "student": recipe.student,
+    }
+    epochs = ", ".join(f"{name} {stage.epochs}" for name, stage in stages.items() if stage.epochs)
+    short = f" Each stage was cut to {recipe.max_steps} steps." if recipe.max_steps else ""
+    terms = f"The terms of `{origin}`, which it was trained from, apply too." if origin else ""
     table = "\n".join(
         f"| `{name}` | {metrics[name]:.3f} |" for name in _MEASURES if metrics[name] is not None
     )
     return f"""# {bundle.version}
 
-A HARTE model that gives Chinese news any of {len(bundle.taxonomy.leaves)} labels (`taxonomy.json`).
+A HARTE model that gives news any of {len(bundle.taxonomy.targets)} labels (`taxonomy.json`).
 
 ## Data and terms
 
 {note.strip() or "Not stated by whoever trained it."}
 
-The terms of `{origin}`, which it was trained from, apply too.
+{terms}
 
 ## Training
 
-From `{origin}`, for {recipe.epochs} epochs on {rows:,} rows, with seed {recipe.seed}. A trunk of \
-{shape.trunk_layers} layers ({shape.trunk_heads} heads, feed-forward width \
-{shape.trunk_feed_forward}) feeds three encoders of width {shape.branch_width}. Weights are int8.
+On {rows:,} rows, with seed {recipe.seed}. Epochs: {epochs}.{short} `recipe.json` has every \
+setting, and `shape.json` the network's sizes. Weights are int8.
 
 ## Measures
 
-On {metrics["rows"]:,} further rows of the training files. The network did not train on them, but \
-its calibration, thresholds and early exit were fitted with them, so measure it on later news \
+On {metrics["rows"]:,} further rows. The network did not train on them, but \
+its calibration and thresholds were fitted on them, so measure it on later news \
 with `harte evaluate` before relying on it. `metrics.json` has every measure and label.
 
 | measure | value |

@@ -11,6 +11,7 @@ import torch
 from harte_core.bundle import WEIGHTS_FILE
 from harte_core.model.harte import Harte
 from harte_core.model.int8 import quantised
+from harte_core.runtime import Output
 
 
 def export(model: Harte) -> tuple[bytes, bytes]:
@@ -23,7 +24,7 @@ def export(model: Harte) -> tuple[bytes, bytes]:
             int8,
             (torch.zeros(1, 16, dtype=torch.int64),),
             input_names=["ids"],
-            output_names=["probabilities", "strongest_tokens"],
+            output_names=Output._fields,
             dynamic_shapes=({1: torch.export.Dim.DYNAMIC},),
             verbose=False,
         )

@@ -15,46 +15,55 @@ _GRAMS = 50_000
 _FOLDS = 4
 _EVENTS_LOST = 0.003
 _CRITICAL_EVENTS_LOST = 0.001
-# A cut drawn from fewer rows than this says too little about what it would lose.
-_FEWEST_EVENT_ROWS = 1_000
+_FEWEST_ROWS = 1_000
+_SPACED = 0.1  # the share of spaces above which they part a text's words
 
 
 def fit_gate(
     texts: Sequence[str], labels: NDArray[np.bool_], taxonomy: Taxonomy
 ) -> tuple[Gate, NDArray[np.float32]]:
-    """The gate for normalised `texts`, and each text's suspicion by a model that did not see it."""
-    eventful = labels.any(1)
-    known, idf, matrix = _vectorise(texts)
-    targets = np.column_stack([eventful, labels[:, taxonomy.leaves]])
-    scores = np.zeros(len(texts), dtype=np.float32)
-    for seen, unseen in KFold(_FOLDS, shuffle=True, random_state=0).split(matrix):
-        weights, bias = _fit_margins(matrix[seen], targets[seen])
-        scores[unseen] = suspicion(matrix[unseen] @ weights + bias)
-
-    cut = -np.inf
-    if eventful.sum() >= _FEWEST_EVENT_ROWS:
-        cut = float(np.quantile(scores[eventful], _EVENTS_LOST))
-        critical = labels[:, [label.severity == "critical" for label in taxonomy.labels]].any(1)
-        if critical.any():
-            cut = min(cut, float(np.quantile(scores[critical], _CRITICAL_EVENTS_LOST)))
-    quiet = labels[scores < cut]
-    rates = ((quiet.sum(0) + 0.1) / (len(quiet) + 1)).astype(np.float32)
-    weights, bias = _fit_margins(matrix, targets)
-    gate = Gate(known, idf, weights.astype(np.float16), bias, np.array(cut, np.float32), rates)
-    return gate, scores
-
-
-def _vectorise(
-    texts: Sequence[str],
-) -> tuple[NDArray[np.uint64], NDArray[np.float32], csr_matrix]:
-    rows = [ngrams(text) for text in texts]
+    """The gate for normalised `texts`, and each text's margins by a model that did not see it."""
+    by_word = sum(text.count(" ") for text in texts) > _SPACED * sum(map(len, texts))
+    rows = [ngrams(text, by_word) for text in texts]
     grams, counts = np.unique(np.concatenate(rows), return_counts=True)
     common = np.sort(np.argsort(-counts, kind="stable")[:_GRAMS])
     known, idf = grams[common], (np.log(len(texts) / counts[common]) + 1).astype(np.float32)
-    columns, values = zip(*(features(row, known, idf) for row in rows), strict=True)
+    targets = np.column_stack([labels.any(1), labels[:, taxonomy.targets]])
+    weights, bias, margins = cross_fit(feature_matrix(texts, known, idf, by_word), targets)
+
+    # With too few events, or no quiet text to tell them from, nothing may skip the network.
+    informed = min(targets[:, 0].sum(), (~targets[:, 0]).sum()) >= _FEWEST_ROWS
+    cut = safe_cut(margins, labels, taxonomy) if informed else -np.inf
+    quiet = labels[suspicion(margins) < cut]
+    rates = ((quiet.sum(0) + 0.1) / (len(quiet) + 1)).astype(np.float32)
+    flag, number = np.array(by_word), np.array(cut, np.float32)
+    return Gate(flag, known, idf, weights.astype(np.float16), bias, number, rates), margins
+
+
+def safe_cut(margins: NDArray[np.float32], labels: NDArray[np.bool_], taxonomy: Taxonomy) -> float:
+    critical = labels[:, [label.severity == "critical" for label in taxonomy.labels]].any(1)
+    losses = ((labels.any(1), _EVENTS_LOST), (critical, _CRITICAL_EVENTS_LOST))
+    scores = suspicion(margins)
+    return min(float(np.quantile(scores[rows], lost)) for rows, lost in losses if rows.any())
+
+
+def feature_matrix(
+    texts: Sequence[str], known: NDArray[np.uint64], idf: NDArray[np.float32], by_word: bool
+) -> csr_matrix:
+    rows = (features(ngrams(text, by_word), known, idf) for text in texts)
+    columns, values = zip(*rows, strict=True)
     starts = np.cumsum([0, *map(len, columns)])
     layout = (np.concatenate(values), np.concatenate(columns), starts)
-    return known, idf, csr_matrix(layout, shape=(len(texts), len(known)))
+    return csr_matrix(layout, shape=(len(texts), len(known)))
+
+
+def cross_fit(matrix: csr_matrix, targets: NDArray[np.bool_]) -> tuple[NDArray[np.float32], ...]:
+    """Weights and biases from all rows, and each row's margins out of fold."""
+    margins = np.zeros(targets.shape, dtype=np.float32)
+    for seen, unseen in KFold(_FOLDS, shuffle=True, random_state=0).split(matrix):
+        weights, bias = _fit_margins(matrix[seen], targets[seen])
+        margins[unseen] = matrix[unseen] @ weights + bias
+    return *_fit_margins(matrix, targets), margins
 
 
 def _fit_margins(

@@ -1,126 +1,182 @@
 """From labelled texts to a model folder."""
 
-import hashlib
-import json
 import random
 import shutil
+import uuid
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import structlog
 import torch
 from tokenizers import Tokenizer
 
-from harte_core.bundle import Bundle, model_version, to_json
+from harte_core.bundle import Bundle, to_json
 from harte_core.classifier import Classifier
 from harte_core.errors import HarteError
 from harte_core.evaluation import evaluate
-from harte_core.examples import Example, check_examples
+from harte_core.examples import Example, resolved
+from harte_core.gate import Gate
 from harte_core.model.harte import Harte
-from harte_core.model.int8 import restore
-from harte_core.runtime.cpu import CpuRuntime
+from harte_core.runtime import open_runtime
 from harte_core.shape import Shape
 from harte_core.taxonomy import Taxonomy
 from harte_core.text import normal_text
 from harte_core.thresholds import Thresholds
-from harte_core.tokens import encode
-from harte_core.training.calibration import fit_thresholds
+from harte_core.training import adaptation, audit, loop
+from harte_core.training.bert import from_pretrained, from_scratch
+from harte_core.training.calibration import calibrate
 from harte_core.training.card import model_card
+from harte_core.training.data import Row, in_windows, plain_rows, training_set
 from harte_core.training.export import export
 from harte_core.training.gate import fit_gate
-from harte_core.training.loop import TrainingSet, fit, start_risk_rows
-from harte_core.training.pretrained import from_pretrained
 from harte_core.training.recipe import Recipe
+from harte_core.training.stages import Stages
+from harte_core.training.starting import fitted_to
 
 _FEWEST_ROWS = 10
-_EVENTS_TO_RECALIBRATE = 300
-# A row with no event is plainly quiet if the gate scores it under this quantile of the events.
-_PLAINLY_QUIET = 0.02
 
 log = structlog.get_logger()
 
 
+@dataclass(frozen=True)
+class Corpus:
+    labelled: Sequence[Example]
+    unlabelled: Sequence[str] = ()  # for pre-training and the instance loss
+    # An even draw from the feed, to calibrate on in place of a share of `labelled`.
+    calibration: Sequence[Example] = ()
+    evaluation: Sequence[Example] = ()  # only kept out of training
+    note: str = ""  # the source and terms, for the card
+
+
 def train(
-    examples: Sequence[Example],
+    corpus: Corpus,
     taxonomy: Taxonomy,
     folder: Path,
     recipe: Recipe,
     *,
-    start: Path | None = None,
-    note: str = "",
-) -> str:
-    """Train a model into the new `folder`, and return its version.
+    parent: Bundle | None = None,
+    work: Path | None = None,
+) -> str | None:
+    """Train a model into the new `folder`, from `parent` or else from `recipe.base`.
 
-    It starts from the model folder `start`, or else from `recipe.base`. Called again with the same
-    arguments after a kill, it goes on from its last checkpoint.
+    Returns its version; of several processes, only the first does. Called again after a kill, it
+    goes on from its checkpoints. Those are removed at the end, unless they are in a given `work`.
     """
-    check_examples(examples, taxonomy)
-    if len(examples) < _FEWEST_ROWS or not any(example.labels for example in examples):
-        raise HarteError(f"training needs at least {_FEWEST_ROWS} rows, some of them with a label")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise HarteError(f"{folder} already exists: a model is never overwritten")
-    parent = Bundle.load(start) if start else None
-    if parent and parent.taxonomy.labels != taxonomy.labels:
-        raise HarteError(f"{start} has another taxonomy")
-    if parent:
-        recipe = recipe.for_a_trained_model()
-    origin = model_version(start) if start else recipe.base
-    digest = hashlib.sha256(repr((list(examples), taxonomy.labels, recipe, origin)).encode())
     folder = folder.resolve()
-    work = folder.with_name(f"{folder.name}.training-{digest.hexdigest()[:8]}")
-    checkpoint = work / "checkpoint.safetensors"
+    scratch = work or folder.with_name(f"{folder.name}.training")
+    if scratch.resolve().is_relative_to(folder):
+        raise HarteError(f"the work folder {scratch} cannot be inside the model's")
+    if parent and (
+        recipe.shape != parent.shape or recipe.pretraining.epochs or recipe.teacher.epochs
+    ):
+        raise HarteError(
+            "a model that is adapted keeps its shape, and has no pre-training or teacher"
+        )
+    rows, held, taxonomy = split(corpus, taxonomy, recipe)
+    audit.report_classes(rows, taxonomy)
+    if parent:
+        taxonomy = adaptation.adapted_taxonomy(parent, taxonomy, rows)
+    model, tokenizer, gate = _network(rows, corpus.unlabelled, taxonomy, recipe, parent, scratch)
+    if not loop.devices().is_main_process:
+        return None
 
-    rows = list(examples)
+    log.info("exporting and calibrating", rows=len(held))
+    bundle = Bundle(model.shape, taxonomy, tokenizer, *export(model), gate, Thresholds())
+    runtime = open_runtime(bundle, "auto", None)  # calibrate the very numbers that will be served
+    thresholds = adaptation.kept_thresholds(parent, taxonomy, held) if parent else None
+    if not thresholds:
+        feed = bool(corpus.calibration)
+        thresholds = calibrate(bundle, runtime, held, recipe.calibration, feed=feed)
+
+    staged = scratch / f"staged-{uuid.uuid4().hex}"
+    bundle = replace(bundle, thresholds=thresholds)
+    bundle = replace(bundle, version=bundle.save(staged, folder.name))
+    metrics = evaluate(Classifier(bundle, runtime), held)
+    origin = parent.version if parent else recipe.base
+    card = model_card(bundle, recipe, origin, len(rows), metrics, corpus.note)
+    (staged / "metrics.json").write_bytes(to_json(metrics))
+    (staged / "recipe.json").write_bytes(to_json(asdict(replace(recipe, shape=model.shape))))
+    (staged / "README.md").write_text(card, encoding="utf-8")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    if folder.exists():
+        folder.rmdir()
+    shutil.move(staged, folder)
+    if not work:
+        shutil.rmtree(scratch)
+    return bundle.version
+
+
+def split(
+    corpus: Corpus, taxonomy: Taxonomy, recipe: Recipe
+) -> tuple[list[Example], list[Example], Taxonomy]:
+    """The rows to train on, those to calibrate on, and the tree with every label that they use."""
+    rows, held, evaluation = (
+        resolved(part, taxonomy) if part or part is corpus.labelled else []
+        for part in (corpus.labelled, corpus.calibration, corpus.evaluation)
+    )
+    rows = audit.without_shared(rows, evaluation, "evaluation file")
+    held = audit.without_shared(held, evaluation, "evaluation file")
     random.Random(recipe.seed).shuffle(rows)
-    held = min(recipe.held_out, len(rows) // 5)
-    texts = [normal_text(row.text) for row in rows]
-    labels = taxonomy.encode([row.labels for row in rows])
-    negated = taxonomy.encode([row.negated for row in rows])
-    log.info("fitting the early exit", rows=len(rows), held_out=held)
-    gate, suspicion = fit_gate(texts, labels, taxonomy)
-    quiet = suspicion < np.quantile(suspicion[labels.any(1)], _PLAINLY_QUIET)
-    quiet &= ~(labels | negated).any(1)
+    if len(rows) < _FEWEST_ROWS:
+        raise HarteError(f"training needs at least {_FEWEST_ROWS} rows")
+    if not held:
+        count = max(min(recipe.calibration.held_out, len(rows) // 5), 1)
+        held, rows = rows[:count], rows[count:]
+    rows = audit.without_shared(rows, held, "calibration rows")
+    if len(rows) < _FEWEST_ROWS // 2 or not any(row.labels for row in rows):
+        raise HarteError("training needs more distinct rows, some of them with a label")
+    used = (key for row in rows + held for key in (*row.labels, *row.negated))
+    return rows, held, taxonomy.allowing(used)
+
+
+def _network(
+    rows: list[Example],
+    unlabelled: Sequence[str],
+    taxonomy: Taxonomy,
+    recipe: Recipe,
+    parent: Bundle | None,
+    work: Path,
+) -> tuple[Harte, Tokenizer, Gate]:
+    normal = [normal_text(row.text) for row in rows]
+    texts = [*(row.text for row in rows), *unlabelled]
+
+    def prepare(tokenizer: Tokenizer, shape: Shape) -> tuple[Stages, Gate]:
+        log.info("fitting the early exit", rows=len(rows))
+        labels = taxonomy.encode([row.labels for row in rows])
+        if parent:
+            gate, margins = adaptation.adapted_gate(parent, normal, labels, taxonomy)
+        else:
+            gate, margins = fit_gate(normal, labels, taxonomy)
+        windows = [
+            Row(window, row, plain)
+            for row, plain in zip(rows, plain_rows(rows, taxonomy, margins), strict=True)
+            for window in in_windows(row, taxonomy, gate, shape.window)
+        ]
+        data = training_set(windows, taxonomy, tokenizer, shape, recipe.buried_share, recipe.seed)
+        if parent:
+            data = replace(data, known=data.known & adaptation.taught(parent, taxonomy, rows))
+        work.mkdir(parents=True, exist_ok=True)
+        return Stages(recipe, taxonomy, data, texts, tokenizer, shape, work), gate
+
+    if parent:
+        stages, gate = prepare(parent.tokenizer, parent.shape)
+        return stages.adapted(parent), parent.tokenizer, gate
 
     torch.manual_seed(recipe.seed)
-    if parent:
-        model, tokenizer = restore(parent), parent.tokenizer
-    elif checkpoint.exists():
-        model = Harte(Shape(**json.loads((work / "shape.json").read_bytes())), taxonomy).eval()
-        tokenizer = Tokenizer.from_file(str(work / "tokenizer.json"))
+    if recipe.base:
+        bert = from_pretrained(recipe.base, recipe.shape)
     else:
-        log.info("pruning the pretrained encoder", base=recipe.base)
-        model, tokenizer = from_pretrained(recipe.base, recipe.shape, taxonomy, texts[held:])
-    work.mkdir(parents=True, exist_ok=True)
-    (work / "shape.json").write_bytes(to_json(asdict(model.shape)))
-    tokenizer.save(str(work / "tokenizer.json"))
-
-    sequences = [encode(tokenizer, [text], model.shape.positions).ids for text in texts]
-    if cut := sum(len(sequence) == model.shape.positions for sequence in sequences):
-        log.warning("training reads only the start of long texts", rows=cut)
-    data = TrainingSet(sequences[held:], labels[held:], negated[held:], quiet[held:])
-    if not parent and data.labels.any():
-        start_risk_rows(model, taxonomy, data)
-    fit(model, taxonomy, data, recipe, checkpoint)
-
-    log.info("exporting and calibrating")
-    bundle = Bundle(model.shape, taxonomy, tokenizer, *export(model), gate, Thresholds())
-    runtime = CpuRuntime(bundle)  # calibrate the very numbers that will be served
-    truth = labels[:held, taxonomy.leaves]
-    if parent and truth.sum() < _EVENTS_TO_RECALIBRATE:
-        thresholds = parent.thresholds
-    else:
-        raw = np.array([scores for scores, _ in runtime.run(sequences[:held])], dtype=np.float64)
-        thresholds = fit_thresholds(raw[:, taxonomy.leaves], truth)
-    bundle = replace(bundle, thresholds=thresholds)
-
-    staged = work / "model"
-    bundle = replace(bundle, version=bundle.save(staged, folder.name))
-    metrics = evaluate(Classifier(bundle, runtime), rows[:held])
-    card = model_card(bundle, recipe, origin, len(rows) - held, metrics, note)
-    (staged / "metrics.json").write_bytes(to_json(metrics))
-    (staged / "README.md").write_text(card, encoding="utf-8")
-    staged.replace(folder)
-    shutil.rmtree(work)
-    return bundle.version
+        words = normal + [normal_text(text) for text in unlabelled]
+        bert = from_scratch(recipe.shape, recipe.scratch_layers, words)
+    other = recipe.teacher.base if recipe.teacher.epochs else ""
+    wiser = from_pretrained(other, recipe.shape, bert.tokenizer) if other else bert
+    shape = fitted_to(recipe.shape, bert.shape)
+    stages, gate = prepare(bert.tokenizer, shape)
+    stages.pretrain(recipe.base, bert)
+    if other:
+        stages.pretrain(other, wiser)
+    teacher = stages.teacher(other or recipe.base, wiser) if recipe.teacher.epochs else None
+    return stages.student(bert, teacher), bert.tokenizer, gate

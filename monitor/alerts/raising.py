@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, insert, select
 
 from harte_core import SEVERITIES
-from monitor.alerts.hearsay import is_hearsay
 from monitor.alerts.outbox import enqueue
 from monitor.alerts.story import is_reprint, repeats
 from monitor.alerts.telling import Telling
@@ -82,7 +81,7 @@ def _payload(news: Finding) -> dict[str, Any]:
         "id": digest("alert", article.key),
         "kind": "late" if news.late else "event",
         "severity": news.severity,
-        "hearsay": is_hearsay(article.text),
+        "hearsay": news.hearsay,
         "events": [asdict(event) for event in news.events],
         "uncertainty": news.uncertainty,
         "article_id": article.feed_id or article.key,

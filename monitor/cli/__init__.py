@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from harte_core import HarteError
-from monitor.cli import daemon, models, records
+from monitor.cli import daemon, models, records, training
 from monitor.cli.options import ConfigOption, DataDirOption, choose
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (daemon.app, records.app, models.app):
+for commands in (daemon.app, records.app, models.app, training.app):
     app.add_typer(commands)
 
 

@@ -1,20 +1,19 @@
-"""`classify`, `evaluate` and `train`."""
+"""`classify` and `evaluate`."""
 
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from rich.cells import cell_len, set_cell_size
 
-import harte_core
-from harte_core import STARTER, Classifier, HarteError, Mode
-from monitor.cli.options import ConfigOption, NewsFile, start
+from harte_core import Classifier, Evaluation, HarteError, Mode, html_report, shown
+from monitor.cli.options import ConfigOption, DataDirOption, NewsFile, start
 from monitor.cli.output import print_json
 from monitor.config import BatchSettings, Settings
 from monitor.ingest.files import read_messages
-from monitor.ingest.labelled import read_examples, read_taxonomy
+from monitor.ingest.labelled import read_examples
 from monitor.pipeline.batching import Batch, Batcher
 
 app = typer.Typer()
@@ -65,6 +64,8 @@ def classify(
                 "route": prediction.route,
                 "uncertainty": round(prediction.uncertainty, 4),
                 "evidence": prediction.evidence,
+                "hearsay": prediction.hearsay,
+                "denied": prediction.denied,
                 "scores": {key: round(score, 4) for key, score in prediction.scores.items()},
                 "model_version": classifier.version,
             }
@@ -78,55 +79,38 @@ def evaluate(
     model: ModelOption = None,
     mode: ModeOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    only: Annotated[
+        str | None, typer.Option(help="Only the rows with this value, as in sample=stream.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="The HTML report; by default in the data folder.")
+    ] = None,
     config: ConfigOption = None,
+    data_dir: DataDirOption = None,
 ) -> None:
-    """Measure a model on news that has a `labels` field."""
-    settings = start(config)
-    examples = read_examples(file)
-    measures = harte_core.evaluate(_load(settings, model), examples, mode or settings.model.mode)
+    """Measure a model on news that has a `labels` field, and write a report."""
+    settings = start(config, data_dir)
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise HarteError(f"the report is a web page: end {report} with .html")
+    examples = read_examples(file, only)
+    evaluation = Evaluation(_load(settings, model), examples, mode or settings.model.mode)
+    measures = evaluation.measures()
     if as_json:
         print_json(measures)
-        return
+    else:
+        _print_measures(measures)
+    report = report or settings.data_dir / "reports" / f"{file.stem}-{evaluation.version}.html"
+    report.parent.mkdir(parents=True, exist_ok=True)
+    report.write_text(html_report(evaluation), encoding="utf-8")
+    print(f"report: {report}", file=sys.stderr)
 
-    def cell(value: object) -> str:
-        return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
 
+def _print_measures(measures: dict[str, Any]) -> None:
     labels = measures.pop("labels")
+    width = max(map(cell_len, [*measures, *labels])) + 2
     for name, value in measures.items():
-        print(f"{name:<24}{cell(value)}")
+        print(set_cell_size(name, width) + shown(value))
     columns = ("rows", "precision", "recall", "f1")
-    print(f"\n{'label':<24}" + "".join(f"{column:>10}" for column in columns))
+    print("\n" + set_cell_size("label", width) + "".join(f"{name:>10}" for name in columns))
     for key, row in labels.items():
-        print(f"{key:<24}" + "".join(f"{cell(row[column]):>10}" for column in columns))
-
-
-@app.command()
-def train(
-    files: Annotated[list[Path], typer.Argument(help="News with a `labels` field.")],
-    out: Annotated[Path, typer.Option(help="The new model's folder, which also names it.")],
-    taxonomy: Annotated[
-        Path | None, typer.Option(help="A table of labels; by default the starting model's.")
-    ] = None,
-    start_from: Annotated[
-        str | None, typer.Option("--from", help="Train this model folder further, or `starter`.")
-    ] = None,
-    base: Annotated[
-        str | None, typer.Option(help="Or start from this BERT; by default bert-base-chinese.")
-    ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="By default 6.")] = None,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-    note: Annotated[str, typer.Option(help="The data's source and terms, for the card.")] = "",
-    config: ConfigOption = None,
-) -> None:
-    """Train a model. Run again after a kill, the same command goes on from its checkpoint."""
-    start(config)
-    if start_from and base:
-        raise HarteError("give --from or --base, not both")
-    parent = STARTER if start_from == "starter" else Path(start_from) if start_from else None
-    labels = read_taxonomy(taxonomy) if taxonomy else harte_core.model_taxonomy(parent or STARTER)
-    examples = [example for file in files for example in read_examples(file)]
-    from harte_core import training
-
-    recipe = training.Recipe(seed=seed)
-    recipe = replace(recipe, base=base or recipe.base, epochs=epochs or recipe.epochs)
-    print(training.train(examples, labels, out, recipe, start=parent, note=note))
+        print(set_cell_size(key, width) + "".join(f"{shown(row[name]):>10}" for name in columns))

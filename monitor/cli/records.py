@@ -45,7 +45,7 @@ def _record(settings: Settings) -> Iterator["Engine"]:
 
 def _is_label(name: str, settings: Settings) -> bool:
     taxonomy = model_taxonomy(settings.model.path or STARTER)
-    return name in taxonomy.keys or any(taxonomy.labels[i].name == name for i in taxonomy.leaves)
+    return name in taxonomy.keys or any(taxonomy.labels[i].name == name for i in taxonomy.targets)
 
 
 def _time(text: str) -> datetime:

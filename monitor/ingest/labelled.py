@@ -1,54 +1,62 @@
-"""What training and measuring read: labelled news, and a table of the labels."""
+"""What training and measuring read: news with labels, and without."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from harte_core import SEVERITIES, Example, HarteError, Label, Taxonomy, normalise
-from monitor.encoding import decode_text
+from harte_core import Example, HarteError
 from monitor.ingest.files import read_messages
+from monitor.ingest.message import Message
 from monitor.ingest.parse import UnreadableError, decode, to_article
-from monitor.ingest.tables import BadRow, table_rows
 
-_LABEL = re.compile(r"[^\s,;|，；、\[\]\"']+")
+_LABEL_FIELDS = ("labels", "label", "标签")
+_LABEL = re.compile(r"[^\n,;|，；\[\]\"']+")
 
 
-def read_examples(path: Path) -> list[Example]:
-    """News with a `labels` field, and optionally `negated`. One bad row refuses the file."""
+def read_examples(path: Path, only: str | None = None) -> list[Example]:
+    """News with a `labels` field, and optionally `negated`. One bad row refuses the file.
+
+    `only`, as in `sample=stream`, keeps the rows in which a field has that value.
+    """
+    field, _, value = (only or "").partition("=")
     examples = []
-    for message in read_messages(path):
-        try:
-            record = decode(message)
-            if "labels" not in record:
-                raise UnreadableError("no `labels`; give an empty list for news with no event")
-            text = to_article(record, message).text
-            examples.append(Example(text, _labels(record, "labels"), _labels(record, "negated")))
-        except UnreadableError as error:
-            raise HarteError(f"{message.origin}: {error}") from None
+    for message, text, record in _records(path):
+        with _blamed(message):
+            example = _example(text, record)
+        if not only or str(record.get(field.strip().lower())) == value.strip():
+            examples.append(example)
+    if not examples:
+        raise HarteError(f"{path} has no rows" + (f" with {only}" if only else ""))
     return examples
 
 
-def read_taxonomy(path: Path) -> Taxonomy:
-    """Columns `primary` and `label`, and any of `primary_zh`, `label_zh` and `severity`."""
-    primaries: dict[str, Label] = {}
-    events: list[Label] = []
-    for line, row in table_rows(decode_text(path.read_bytes(), path), str(path), ["label"]):
-        if isinstance(row, BadRow):
-            raise HarteError(f"{path}, line {line}: {row.reason}")
-        parent, key = row.get("primary"), row.get("label")
-        if not parent or not key:
-            raise HarteError(f"{path}, line {line}: needs both a `primary` and a `label`")
-        severity = row.get("severity", "").lower() or "high"
-        if severity not in SEVERITIES:
-            raise HarteError(f"{path}, line {line}: severity {severity!r} is not in {SEVERITIES}")
-        category = Label(parent, row.get("primary_zh") or parent)
-        first = primaries.setdefault(normalise(parent).rstrip(".。"), category).key
-        if first != parent:
-            raise HarteError(f"{path}, line {line}: {parent!r} is also spelt {first!r}")
-        events.append(Label(key, row.get("label_zh") or key, parent, severity))
-    if not events:
-        raise HarteError(f"{path} has no labels")
-    return Taxonomy([*primaries.values(), *events])
+def read_texts(path: Path) -> list[str]:
+    return [text for _, text, _ in _records(path)]
+
+
+@contextmanager
+def _blamed(message: Message) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableError as error:
+        raise HarteError(f"{message.origin}: {error}") from None
+
+
+def _records(path: Path) -> Iterator[tuple[Message, str, dict[str, Any]]]:
+    for message in read_messages(path):
+        with _blamed(message):
+            record = decode(message)
+            text = to_article(record, message).text
+        yield message, text, record
+
+
+def _example(text: str, record: dict[str, Any]) -> Example:
+    field = next((name for name in _LABEL_FIELDS if name in record), None)
+    if not field:
+        raise UnreadableError("no `labels`; give an empty list for news with no event")
+    return Example(text, _labels(record, field), _labels(record, "negated"))
 
 
 def _labels(record: dict[str, Any], field: str) -> tuple[str, ...]:
@@ -56,7 +64,7 @@ def _labels(record: dict[str, Any], field: str) -> tuple[str, ...]:
         case None:
             return ()
         case str(cell):
-            return tuple(_LABEL.findall(cell))
+            return tuple(filter(None, map(str.strip, _LABEL.findall(cell))))
         case list(keys) if all(isinstance(key, str) for key in keys):
             return tuple(key.strip() for key in keys)
     raise UnreadableError(f"`{field}` should be a list of label names")

@@ -105,6 +105,7 @@ class Recorder:
             late=self._is_late(article, now),
             events=events_of(article.text, prediction, self.taxonomy),
             confident=frozenset(prediction.confident),
+            hearsay=set(prediction.confident) <= set(prediction.hearsay),
             severity=self.taxonomy.severity(prediction.confident),
             uncertainty=round(prediction.uncertainty, 4),
             model_version=self.model_version,

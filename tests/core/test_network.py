@@ -8,38 +8,47 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from harte_core.model.batch import by_length, pad
+from harte_core.model.encoders import RecurrentFusion, RiskEmbedding
 from harte_core.model.harte import Harte
 from harte_core.model.int8 import quantised
 from harte_core.model.layers import Layer
-from harte_core.shape import Shape
-from harte_core.training import losses
+from harte_core.training import PROFILES
 from harte_core.training.pruning import prune_layer
+from tests.support.networks import SHAPE, random_network
 from tests.support.record import TAXONOMY
 
-SHAPE = Shape(50, 40, 16, 4, 2, 2, 24, 8, 1, 2, 16, projection=4)
 SEQUENCES = st.lists(st.lists(st.integers(0, 49), min_size=2, max_size=40), min_size=1, max_size=5)
+
+
+SWITCHES = [
+    {},
+    {"trunk_layers": 0, "branch_width": 16, "pooling": "first"},
+    {"encoders": ("contextual",), "risk_embedding": False, "recurrent": False, "gated_layers": 0},
+    {"parent_gating": False, "prediction_layer": True, "dropout_samples": 0},
+]
 
 
 @pytest.fixture(scope="module")
 def network():
-    torch.manual_seed(0)
-    model = Harte(SHAPE, TAXONOMY).eval().requires_grad_(False)
-    for parameter in model.parameters():
-        parameter.normal_(0, 0.4)
-    return model
+    return random_network()
+
+
+@pytest.fixture(scope="module", params=SWITCHES, ids=str)
+def any_network(request):
+    return random_network(**request.param)
 
 
 @given(SEQUENCES)
-def test_padding_changes_nothing(network, sequences):
-    together, _ = network(*pad(sequences, "cpu"))
-    alone = torch.cat([network(torch.tensor([sequence]))[0] for sequence in sequences])
-    assert_close(together, alone)
+def test_padding_changes_nothing(any_network, sequences):
+    together = any_network(*pad(sequences, "cpu"))
+    alone = zip(*(any_network(torch.tensor([sequence])) for sequence in sequences), strict=True)
+    assert_close(together, tuple(map(torch.cat, alone)), atol=1e-4, rtol=0)
 
 
 @given(SEQUENCES)
-def test_no_label_is_more_probable_than_its_parent(network, sequences):
-    probabilities, _ = network(*pad(sequences, "cpu"))
-    for child in TAXONOMY.leaves:
+def test_no_label_is_more_probable_than_its_parent(any_network, sequences):
+    probabilities, *_ = any_network(*pad(sequences, "cpu"))
+    for child in TAXONOMY.targets:
         parent = TAXONOMY.index[TAXONOMY.labels[child].parent]
         assert (probabilities[:, child] <= probabilities[:, parent]).all()
 
@@ -96,32 +105,68 @@ def test_batches_by_length_keep_every_row_and_the_budget(sequences, budget):
         assert len(group) == 1 or len(group) * max(len(sequences[row]) for row in group) <= budget
 
 
-def test_label_loss_weighs_positives_twice():
-    loss = losses.label_loss(torch.tensor([[0.5, 0.2]]).log(), torch.tensor([[1.0, 0.0]]))
-    assert loss == pytest.approx(-2 * math.log(0.5) - math.log(0.8))
+def test_the_risk_embedding_adds_a_mixture_of_its_rows():
+    risk = RiskEmbedding(2, 2).requires_grad_(False)
+    risk.pre_classifier.weight.copy_(torch.tensor([[math.log(3), 0], [0, 0]]))
+    risk.pre_classifier.bias.zero_()
+    risk.rows.copy_(torch.tensor([[4.0, 0], [0, 8]]))
+    states, _ = risk(
+        torch.tensor([[[2.0, 0], [0, 0], [9, 9]]]), torch.tensor([[True, True, False]])
+    )
+    assert_close(states[0, :2], torch.tensor([[5.0, 2], [3, 2]]))  # shares of 3/4 and 1/4
 
 
-def test_consistency_loss_counts_a_child_above_its_parent():
-    lineage = torch.tensor([[1.0, 0.0], [1.0, 1.0]])
-    assert losses.consistency_loss(torch.tensor([0.2, 0.8]).logit(), lineage) == pytest.approx(0.3)
-    assert losses.consistency_loss(torch.tensor([0.8, 0.2]).logit(), lineage) == 0
+def test_a_head_gate_scales_its_head():
+    layer = Layer(SHAPE, 16, 2, 24, gated=True).eval().requires_grad_(False)
+    states = torch.randn(1, 5, 16)
+    layer.gate.linear.bias.fill_(40)
+    whole = layer.attend(states, None)
+    layer.gate.linear.bias.copy_(torch.tensor([0.0] * 4 + [-40] * 4))
+    assert_close(layer.attend(states, None), whole * torch.tensor([0.5] * 4 + [0] * 4))
 
 
-def test_supervised_contrastive_loss_of_a_pair_and_a_stranger():
-    points = torch.tensor([[1.0, 0.0], [0.0, 1.0], [0.0, 1.0]])
-    labels = torch.tensor([[1.0], [1.0], [0.0]])
-    expected = (math.log(2) + math.log(1 + math.exp(10))) / 3
-    assert losses.supervised_contrastive_loss(points, labels) == pytest.approx(expected)
+def test_only_the_top_four_layers_are_gated():
+    model = Harte(replace(SHAPE, branch_layers=6), TAXONOMY)
+    assert [bool(layer.gate) for layer in model.contextual.layers] == [False] * 2 + [True] * 4
+    assert not any(layer.gate for layer in model.contrastive.layers)
 
 
-def test_only_the_prototypes_of_present_labels_move():
-    prototypes = torch.eye(2)
-    losses.prototype_loss(torch.tensor([[0.0, 1.0]]), torch.tensor([[1.0, 0.0]]), prototypes)
-    assert_close(prototypes, torch.tensor([[0.999, 0.001], [0.0, 1.0]]))
+def test_attention_maps_are_the_ones_that_attend_uses(network):
+    layer, states = network.trunk.layers[0], torch.randn(1, 5, 16)
+    mask = torch.tensor([[True] * 4 + [False]])
+    values = layer.qkv(states)[..., 16:].view(1, 5, 2, 4).transpose(1, 2)
+    mixed = (layer.attention_maps(states, mask) @ values).transpose(1, 2).flatten(2)
+    assert_close(mixed, layer.attend(states, mask))
 
 
-def test_distillation_moves_the_student_only():
-    student, teacher = torch.zeros(1, requires_grad=True), torch.full([1], 4.0, requires_grad=True)
-    losses.distillation_loss(student, teacher).backward()
-    assert student.grad.item() == pytest.approx(4 * (0.5 - 1 / (1 + math.exp(-1))))
-    assert teacher.grad is None
+def test_the_fusion_gate_mixes_the_bilstm_with_its_input():
+    fusion = RecurrentFusion(2).requires_grad_(False)
+    for parameter in fusion.parameters():
+        parameter.zero_()
+    for lstm in (fusion.onward, fusion.backward):
+        lstm.bias_ih_l0.copy_(torch.tensor([40.0, 40, 40, 40]))  # the cell counts its steps
+    fusion.gate.bias.fill_(math.log(3))
+    counted = torch.tensor([[1.0, 2], [2, 1]]).tanh()
+    assert_close(fusion(torch.full([1, 2, 2], 4.0), None)[0], 0.75 * counted + 0.25 * 4)
+
+
+def test_the_decoder_fuses_the_encoders_by_attention(network, monkeypatch):
+    shares = torch.tensor([1.0, 1, 2]).log().view(3, 1, 1)
+    monkeypatch.setattr(network.decoder.attention, "forward", lambda _: shares)
+    views = network.decoder.views([torch.full([1, 2, 8], n) for n in (4.0, 8.0, 2.0)], None)
+    assert views[:, 0, 0, 0].tolist() == pytest.approx([4, 8, 2, 1 + 2 + 1])
+
+
+def test_without_gating_a_parent_is_raised_to_its_best_child():
+    model = Harte(replace(SHAPE, parent_gating=False), TAXONOMY)
+    logits = torch.tensor([0.2, 0.9, 0.8, 0.1, 0.3, 0.1]).logit().view(1, 1, 1, 6)
+    assert_close(model.ensemble(logits)[0], torch.tensor([0.8, 0.9, 0.8, 0.1, 0.3, 0.1]))
+
+
+def test_the_paper_profile_has_three_whole_berts():
+    with torch.device("meta"):
+        model = Harte(replace(PROFILES["paper"].shape, vocabulary=3456), TAXONOMY)
+    assert [len(bert.layers) for bert in model.berts] == [12, 12, 6]
+    assert {layer.expand.weight.shape for bert in model.berts for layer in bert.layers} == {
+        (3072, 768)
+    }

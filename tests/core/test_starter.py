@@ -59,9 +59,51 @@ def test_quiet_text_has_no_label(starter, mode, text):
     assert list(prediction.scores) == list(starter.taxonomy.keys)
 
 
-def test_a_lifted_freeze_does_not_alert(starter):
-    [prediction] = starter.classify(["禾澄置业公告，控股股东所持公司股份已全部解除司法冻结。"])
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("禾澄置业公告，控股股东所持公司股份已全部解除司法冻结。", "asset_freeze"),
+        ("澜舟实业澄清：公司不存在债务违约，网传消息不实。", "debt_default"),
+        ("砚川控股回应称，公司未被证监会立案调查。", "investigation"),
+    ],
+)
+def test_a_denied_or_lifted_event_is_listed_and_does_not_alert(starter, text, label):
+    [prediction] = starter.classify([text], "full")
     assert prediction.route != "alert"
+    assert label in prediction.denied
+    assert label not in prediction.labels
+
+
+def test_a_rumoured_event_is_given_as_hearsay(starter):
+    [prediction] = starter.classify(["据知情人士透露，澜舟实业计划裁员约三成。"])
+    assert prediction.labels == prediction.hearsay == ("layoffs",)
+
+
+def test_a_rating_is_an_event_only_when_it_falls(starter):
+    fall, rise = starter.classify(
+        [
+            "评级机构将澜舟实业主体信用等级由ＡＡＡ下调至ＡＡ。",
+            "评级机构将澜舟实业主体信用等级由AA上调至AAA。",
+        ]
+    )
+    assert (fall.confident, rise.labels) == (("rating_downgrade",), ())
+
+
+def test_the_spelling_of_a_text_changes_no_score(starter):
+    clean = "*ST澜舟公告，公司股票可能被终止上市。"
+    typed = ["＊ＳＴ瀾舟公告，公司股票可能被終止上市。", f"<p>{clean.lower()}</p>"]
+    first, *others = starter.classify([clean, *typed])
+    assert first.route == "alert"
+    assert [other.scores for other in others] == [first.scores] * 2
+
+
+@pytest.mark.parametrize("mode", ["fast", "full"])
+def test_length_alone_raises_no_alarm(starter, mode):
+    alone = starter.classify(TEXTS, mode)
+    quiet = [text for text, p in zip(TEXTS, alone, strict=True) if p.route == "none"]
+    [prediction] = starter.classify(["\n".join(quiet)], mode)
+    assert len(quiet) > 100
+    assert prediction.labels == ()
 
 
 def test_an_event_at_the_end_of_a_long_article_is_found_with_its_sentence(starter):
@@ -131,7 +173,7 @@ def test_the_device_is_cuda_exactly_where_there_is_one():
         ("graph.onnx", None, "graph.onnx: No such file"),
         ("manifest.json", None, "not a model folder"),
         ("manifest.json", b"[]", "not a model folder"),
-        ("manifest.json", b'{"format": 2}', "upgrade"),
+        ("manifest.json", b'{"format": 3}', "upgrade"),
     ],
 )
 def test_a_damaged_model_is_refused(tmp_path, file, content, cause):

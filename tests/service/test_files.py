@@ -4,10 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from harte_core import Example, HarteError, Label
+from harte_core import STARTER, Example, HarteError, Label, model_taxonomy
 from monitor.ingest.file_source import FileSource
 from monitor.ingest.files import read_messages
-from monitor.ingest.labelled import read_examples, read_taxonomy
+from monitor.ingest.label_tree import read_taxonomy
+from monitor.ingest.labelled import read_examples
 from monitor.ingest.parse import UnreadableError, parse
 from tests.support.news import jsonl
 from tests.support.waiting import eventually
@@ -92,23 +93,26 @@ def test_a_row_without_labels_is_not_taken_for_quiet_news(tmp_path):
 
 @pytest.mark.parametrize("delimiter", ",\t;")
 def test_a_taxonomy_lists_categories_then_events(tmp_path, delimiter):
-    lines = ["Primary,label,Label Zh,severity", "credit,default,违约,Critical ", ",,", "legal,suit"]
+    lines = ["Primary,label,Label Zh,severity", "credit,default,违约,Ｃritical ", ",,", "legal,suit"]
     text = "\r\n".join(["风险标签", *lines]).replace(",", delimiter)
     (tmp_path / "a.tsv").write_bytes(text.encode("gb18030"))
     tree = read_taxonomy(tmp_path / "a.tsv")
     assert tree.keys == ("credit", "legal", "default", "suit")
     assert tree["default"] == Label("default", "违约", "credit", "critical")
-    assert (tree.roots, tree.leaves) == ([0, 1], [2, 3])
+    assert (tree.roots, tree.targets) == ([0, 1], [2, 3])
     assert tree.severity(["suit", "default"]) == "critical"
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("primary,label\na,b\na,b", "'b' twice"),
+        ("primary,label\na,b\na,b", "line 3: 'b' is listed twice"),
         ("primary,label,severity\na,b,dire", "line 2: severity 'dire'"),
-        ("primary,label\na,b\n,c", "line 3: needs both"),
+        ("primary,label\na,b\n,c", "line 3: the `primary` cell is empty"),
         ("primary,label\nab,c\nAＢ,d", "line 3: 'AＢ' is also spelt 'ab'"),
+        ("label,parent\na,\nb,c", "'c', the parent of 'b', leads to no top label"),
+        ("label,parent\na,b\nb,a", "leads to no top label"),
+        ("label\na####b", "line 2: the label 'a####b' has an empty part"),
         ("primary,label\n", "no labels"),
         ("a,b\n", "no header with a column such as label"),
     ],
@@ -117,6 +121,36 @@ def test_a_faulty_taxonomy_is_named(tmp_path, text, cause):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(HarteError, match=cause):
         read_taxonomy(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("a.txt", "信用##违约##债券\r\n\r\n信用\r\n监管 ## 违约\r\n"),
+        ("a.csv", "label\n信用##违约##债券\n监管##违约"),
+        ("a.csv", "label,parent,name\nc,b,债券\nb,a,违约\na,,信用\nd,,监管\ne,d,违约"),
+    ],
+)
+def test_a_taxonomy_may_be_of_any_depth(tmp_path, file, text):
+    (tmp_path / file).write_text(text, encoding="utf-8-sig")
+    tree = read_taxonomy(tmp_path / file)
+    paths = {tuple(tree[key].name for key in tree.lineage(tree.keys[i])) for i in tree.targets}
+    assert paths == {("信用", "违约", "债券"), ("监管", "违约")}
+    assert len(tree) == 5
+
+
+def test_a_models_own_taxonomy_file_is_read(tmp_path):
+    assert read_taxonomy(STARTER / "taxonomy.json").labels == model_taxonomy(STARTER).labels
+    (tmp_path / "a.json").write_text('[{"key": "a"}]')
+    with pytest.raises(HarteError, match=r"a.json\[0\]\['name'\]"):
+        read_taxonomy(tmp_path / "a.json")
+
+
+def test_labelled_rows_can_be_chosen_by_a_field(tmp_path):
+    (tmp_path / "a.csv").write_text("text,Label,sample\n甲,信用##违约,stream\n乙,,other")
+    assert read_examples(tmp_path / "a.csv", "sample=stream") == [Example("甲", ("信用##违约",))]
+    with pytest.raises(HarteError, match="no rows with sample=none"):
+        read_examples(tmp_path / "a.csv", "sample=none")
 
 
 def next_texts(source):

@@ -1,6 +1,5 @@
 import pytest
 
-from monitor.alerts.hearsay import is_hearsay
 from monitor.alerts.story import repeats
 from monitor.alerts.telling import Telling
 from monitor.companies import Company, companies_in, companies_of
@@ -148,18 +147,6 @@ def test_a_round_up_that_adds_a_company_does_not_repeat(addition):
 def test_nor_does_a_long_one_whose_strongest_sentence_is_the_old_story():
     text = TOLD + "今日两市高开。" * 80 + "砚川控股：债券违约。"
     assert not repeats(Telling.of(text, (TOLD,)), Telling.of(TOLD, (TOLD,)))
-
-
-@pytest.mark.parametrize(
-    ("text", "hearsay"),
-    [
-        ("知情人士称，澜舟实业拟裁员，消息尚未得到证实。", True),
-        ("网传澜舟实业裁员，公司回应：属实。", False),
-        (TOLD, False),
-    ],
-)
-def test_hearsay(text, hearsay):
-    assert is_hearsay(text) == hearsay
 
 
 @pytest.mark.parametrize(

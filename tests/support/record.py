@@ -5,6 +5,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from harte_core import Label, Prediction, Taxonomy
+from harte_core.hearsay import is_hearsay
 from monitor.config import BatchSettings
 from monitor.pipeline.batching import Batcher
 from monitor.pipeline.recorder import Recorder
@@ -35,6 +36,8 @@ def prediction(text, **scores):
         route="alert" if confident else "review" if scores else "none",
         confident=confident,
         doubtful=tuple(key for key in scores if key not in confident),
+        hearsay=labels if is_hearsay(text) else (),
+        denied=(),
         evidence=dict.fromkeys(scores, text),
         mentions={},
     )
