@@ -22,7 +22,7 @@ class Reading(NamedTuple):
 
     text: str  # normalised
     probabilities: Scores  # before calibration
-    margins: Scores  # the early exit's
+    margins: Scores  # the early exit's, less what rests on a denial
     denials: NDArray[np.float32]
     sentences: list[str]  # the one that speaks most for the label
 
@@ -46,6 +46,7 @@ class Reader:
         self._runtime = runtime
         self._gate, self._tokenizer, self._shape = bundle.gate, bundle.tokenizer, bundle.shape
         taxonomy = bundle.taxonomy
+        self._targets = taxonomy.targets
         self._target_ancestry = taxonomy.ancestry[taxonomy.targets]
         self._critical_targets = np.array(
             [taxonomy.labels[i].severity == "critical" for i in taxonomy.targets]
@@ -90,20 +91,26 @@ class Reader:
             Reading(
                 joined(sentences),
                 output.probabilities.astype(np.float64),
-                self._by_label(margins),
+                self._by_label(self._undenied(margins, output.denials)),
                 output.denials,
                 [sentences[at].original for at in self._strongest(sentences, tokens, output)],
             )
             for (sentences, margins), tokens, output in zip(passages, encoded, outputs, strict=True)
         ]
 
-    def _by_label(self, margins: NDArray[np.float32]) -> Scores:
+    def _undenied(
+        self, margins: NDArray[np.float32], denials: NDArray[np.float32]
+    ) -> NDArray[np.float32]:
+        """Keywords cannot tell a denial, so a denied label falls to -1, the margin of absence."""
+        return np.asarray(margins[1:] - denials[self._targets] * (margins[1:] + 1).clip(0))
+
+    def _by_label(self, targets: NDArray[np.float32]) -> Scores:
         """A category takes its best label's margin."""
-        return np.asarray(np.where(self._target_ancestry, margins[1:, None], -np.inf).max(0))
+        return np.asarray(np.where(self._target_ancestry, targets[:, None], -np.inf).max(0))
 
     def _strongest(self, sentences: list[Sentence], tokens: Tokens, output: Output) -> list[int]:
         if self._shape.pooling == "tokens":
             return [tokens.sentences[at] for at in output.strongest_tokens]
         # A network that reads only its first token has not learned to point at the others.
-        margins = [self._by_label(self._gate.margins(s.normal)) for s in sentences]
+        margins = [self._by_label(self._gate.margins(s.normal)[1:]) for s in sentences]
         return list(np.argmax(margins, axis=0))

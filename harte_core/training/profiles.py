@@ -27,7 +27,7 @@ _HARTE_LOSSES = Losses(
     distil_every_encoder=False,
     ramp=0.25,
 )
-_EVERY_ROW = Recipe(plain_share=1.0, buried_share=0.0)
+_EVERY_ROW = Recipe(plain_share=1.0, buried_share=0.0, calibration=Calibration(blend=False))
 
 _PAPER = replace(
     _EVERY_ROW,
@@ -76,7 +76,7 @@ _SCRATCH = replace(
     teacher=Teacher(6, 2048, 1e-3, 1e-3, 4e-3, frozen_embeddings=False, frozen_layers=0),
     student=Stage(3, 2048, 1e-3, 1e-3, 4e-3, frozen_embeddings=False),
     losses=_HARTE_LOSSES,
-    calibration=Calibration(blend=True, cuts_by_label=True),
+    calibration=Calibration(cuts_by_label=True),
 )
 
 PROFILES = {"starter": Recipe(), "paper": _PAPER, "fhmtc": _FHMTC, "scratch": _SCRATCH}

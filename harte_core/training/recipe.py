@@ -88,7 +88,7 @@ class Augmentation:
 @dataclass(frozen=True)
 class Calibration:
     held_out: int = 1000  # rows kept from training for it, and at most a fifth of all
-    blend: bool = False  # weigh the gate's margins beside the network's logits
+    blend: bool = True  # weigh the gate's margins beside the network's logits
     # A cut for each label raises macro-F1 where some are hard, by giving those on little evidence.
     cuts_by_label: bool = False
 
