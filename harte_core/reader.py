@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from harte_core.bundle import Bundle
 from harte_core.hearsay import is_hearsay
+from harte_core.reversals import reversed_labels
 from harte_core.runtime import Output, Runtime
 from harte_core.text import Sentence, joined, windows
 from harte_core.thresholds import Scores
@@ -46,7 +47,8 @@ class Reader:
         self._runtime = runtime
         self._gate, self._tokenizer, self._shape = bundle.gate, bundle.tokenizer, bundle.shape
         taxonomy = bundle.taxonomy
-        self._targets = taxonomy.targets
+        self._keys, self._targets = taxonomy.keys, taxonomy.targets
+        self._ancestry = taxonomy.ancestry
         self._target_ancestry = taxonomy.ancestry[taxonomy.targets]
         self._critical_targets = np.array(
             [taxonomy.labels[i].severity == "critical" for i in taxonomy.targets]
@@ -90,13 +92,17 @@ class Reader:
         return [
             Reading(
                 joined(sentences),
-                output.probabilities.astype(np.float64),
+                self._unreversed(output.probabilities, joined(sentences)),
                 self._by_label(self._undenied(margins, output.denials)),
                 output.denials,
                 [sentences[at].original for at in self._strongest(sentences, tokens, output)],
             )
             for (sentences, margins), tokens, output in zip(passages, encoded, outputs, strict=True)
         ]
+
+    def _unreversed(self, probabilities: NDArray[np.float32], text: str) -> Scores:
+        ruled_out = [self._keys.index(key) for key in reversed_labels(text) if key in self._keys]
+        return np.where(self._ancestry[:, ruled_out].any(1), 0, probabilities.astype(np.float64))
 
     def _undenied(
         self, margins: NDArray[np.float32], denials: NDArray[np.float32]

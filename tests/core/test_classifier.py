@@ -157,3 +157,13 @@ def test_the_report_puts_an_unseen_default_first_and_keeps_news_as_text(evaluati
     assert "<script" not in page
     assert "Reliability" in page
     assert "Errors caught against review load" in page
+
+
+def test_the_early_exits_margin_raises_a_score_unless_the_event_is_denied(model):
+    text, scores = "甲未能按期偿付到期债券本息，构成违约。", {"甲": ("debt_default", 0.5)}
+    stated, denied = (
+        model(scores, denials, thresholds=Thresholds(blend=2.0)).classify([text])[0].scores
+        for denials in ({}, {"甲": ("debt_default", 1.0)})
+    )
+    assert stated["debt_default"] > 0.5
+    assert denied["debt_default"] == pytest.approx(1 / (1 + np.exp(2)), abs=1e-4)

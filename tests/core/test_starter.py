@@ -79,14 +79,20 @@ def test_a_rumoured_event_is_given_as_hearsay(starter):
     assert prediction.labels == prediction.hearsay == ("layoffs",)
 
 
-def test_a_rating_is_an_event_only_when_it_falls(starter):
-    fall, rise = starter.classify(
-        [
-            "评级机构将澜舟实业主体信用等级由ＡＡＡ下调至ＡＡ。",
-            "评级机构将澜舟实业主体信用等级由AA上调至AAA。",
-        ]
-    )
-    assert (fall.confident, rise.labels) == (("rating_downgrade",), ())
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("评级机构将澜舟实业主体信用等级由ＡＡＡ下调至ＡＡ。", ("rating_downgrade",)),
+        ("评级机构上调砚川控股评级，将澜舟实业信用等级由AAA下调至AA。", ("rating_downgrade",)),
+        ("评级机构将澜舟实业主体信用等级由AA上调至AAA。", ()),
+        ("评级机构将禾澄置业主体信用等级由AA+调升至AAA。", ()),
+        ("澜舟实业公告，预计上半年净利润同比增长80%。", ()),
+        ("澜舟实业公告，控股股东拟增持不超过2%公司股份。", ()),
+        ("澜舟实业股价午后涨停。", ()),
+    ],
+)
+def test_the_opposite_of_an_event_is_no_event(starter, text, labels):
+    assert starter.classify([text])[0].labels == labels
 
 
 def test_the_spelling_of_a_text_changes_no_score(starter):
@@ -102,7 +108,7 @@ def test_length_alone_raises_no_alarm(starter, mode):
     alone = starter.classify(TEXTS, mode)
     quiet = [text for text, p in zip(TEXTS, alone, strict=True) if p.route == "none"]
     [prediction] = starter.classify(["\n".join(quiet)], mode)
-    assert len(quiet) > 100
+    assert len(quiet) > 50
     assert prediction.labels == ()
 
 

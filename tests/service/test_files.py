@@ -93,7 +93,12 @@ def test_a_row_without_labels_is_not_taken_for_quiet_news(tmp_path):
 
 @pytest.mark.parametrize("delimiter", ",\t;")
 def test_a_taxonomy_lists_categories_then_events(tmp_path, delimiter):
-    lines = ["Primary,label,Label Zh,severity", "credit,default,违约,Ｃritical ", ",,", "legal,suit"]
+    lines = [
+        "Primary,label,Label Zh,severity",
+        "credit,default,违约,Ｃritical ",
+        ",,",
+        "legal,suit",
+    ]
     text = "\r\n".join(["风险标签", *lines]).replace(",", delimiter)
     (tmp_path / "a.tsv").write_bytes(text.encode("gb18030"))
     tree = read_taxonomy(tmp_path / "a.tsv")
