@@ -39,6 +39,7 @@ class Readings(NamedTuple):
 
 class _Passage(NamedTuple):
     sentences: list[Sentence]
+    text: str  # normalised
     margins: NDArray[np.float32]  # as `Gate.margins` gives them
 
 
@@ -46,9 +47,7 @@ class Reader:
     def __init__(self, bundle: Bundle, runtime: Runtime) -> None:
         self._runtime = runtime
         self._gate, self._tokenizer, self._shape = bundle.gate, bundle.tokenizer, bundle.shape
-        taxonomy = bundle.taxonomy
-        self._keys, self._targets = taxonomy.keys, taxonomy.targets
-        self._ancestry = taxonomy.ancestry
+        taxonomy = self._taxonomy = bundle.taxonomy
         self._target_ancestry = taxonomy.ancestry[taxonomy.targets]
         self._critical_targets = np.array(
             [taxonomy.labels[i].severity == "critical" for i in taxonomy.targets]
@@ -65,15 +64,14 @@ class Reader:
         return list(map(Readings, grouped[: len(texts)], grouped[len(texts) :]))
 
     def _passage(self, sentences: list[Sentence]) -> _Passage:
-        return _Passage(sentences, self._gate.margins(joined(sentences)))
+        text = joined(sentences)
+        return _Passage(sentences, text, self._gate.margins(text))
 
     def _in_context(self, text: list[list[Sentence]], mode: Mode) -> list[_Passage]:
         passages = list(map(self._passage, text))
         passed = [p for p in passages if mode == "full" or not self._gate.is_quiet(p.margins)]
         # The window that denies a rumour can look quiet.
-        rumoured = len(passed) < len(passages) and any(
-            is_hearsay(joined(p.sentences)) for p in passed
-        )
+        rumoured = len(passed) < len(passages) and any(is_hearsay(p.text) for p in passed)
         return passages if rumoured else passed
 
     def _suspect_sentences(self, text: list[list[Sentence]]) -> list[_Passage]:
@@ -91,24 +89,25 @@ class Reader:
         outputs = self._runtime.run([tokens.ids for tokens in encoded])
         return [
             Reading(
-                joined(sentences),
-                self._unreversed(output.probabilities, joined(sentences)),
-                self._by_label(self._undenied(margins, output.denials)),
+                p.text,
+                self._unreversed(output.probabilities, p.text),
+                self._by_label(self._undenied(p.margins, output.denials)),
                 output.denials,
-                [sentences[at].original for at in self._strongest(sentences, tokens, output)],
+                [p.sentences[at].original for at in self._strongest(p.sentences, tokens, output)],
             )
-            for (sentences, margins), tokens, output in zip(passages, encoded, outputs, strict=True)
+            for p, tokens, output in zip(passages, encoded, outputs, strict=True)
         ]
 
     def _unreversed(self, probabilities: NDArray[np.float32], text: str) -> Scores:
-        ruled_out = [self._keys.index(key) for key in reversed_labels(text) if key in self._keys]
-        return np.where(self._ancestry[:, ruled_out].any(1), 0, probabilities.astype(np.float64))
+        index, ancestry = self._taxonomy.index, self._taxonomy.ancestry
+        ruled_out = [index[key] for key in reversed_labels(text) if key in index]
+        return np.where(ancestry[:, ruled_out].any(1), 0, probabilities.astype(np.float64))
 
     def _undenied(
         self, margins: NDArray[np.float32], denials: NDArray[np.float32]
     ) -> NDArray[np.float32]:
         """Keywords cannot tell a denial, so a denied label falls to -1, the margin of absence."""
-        return np.asarray(margins[1:] - denials[self._targets] * (margins[1:] + 1).clip(0))
+        return np.asarray(margins[1:] - denials[self._taxonomy.targets] * (margins[1:] + 1).clip(0))
 
     def _by_label(self, targets: NDArray[np.float32]) -> Scores:
         """A category takes its best label's margin."""

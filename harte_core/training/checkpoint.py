@@ -20,14 +20,13 @@ def save_checkpoint(
     partial.replace(path)
 
 
-def load_checkpoint(path: Path, task: nn.Module, optimiser: torch.optim.Optimizer | None) -> int:
+def load_checkpoint(path: Path, task: nn.Module, optimiser: torch.optim.Optimizer) -> int:
     """Restore both, and return the number of steps already taken."""
     parts = _parts(path)
     task.load_state_dict(parts.pop("model"))
     step = int(parts.pop("run")["step"])
-    if optimiser:
-        state = {int(number): tensors for number, tensors in parts.items()}
-        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    state = {int(number): tensors for number, tensors in parts.items()}
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
     return step
 
 
