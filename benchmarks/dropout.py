@@ -24,7 +24,7 @@ class WholePasses(TorchRuntime):
     """The paper's form: dropout is on in every layer, and each sample is a pass of its own."""
 
     def __init__(self, bundle: Bundle) -> None:
-        super().__init__(bundle, "cpu")
+        super().__init__(restore(bundle), "cpu")
         self.noisy = restore(bundle).train()
 
     @torch.inference_mode()
@@ -42,7 +42,10 @@ class WholePasses(TorchRuntime):
 def main(file: Path, only: str | None = None) -> None:
     torch.manual_seed(0)
     bundle, rows = Bundle.load(STARTER), read_examples(file, only)
-    forms = {"fixed masks": TorchRuntime(bundle, "cpu"), "whole passes": WholePasses(bundle)}
+    forms = {
+        "fixed masks": TorchRuntime(restore(bundle), "cpu"),
+        "whole passes": WholePasses(bundle),
+    }
     for name, runtime in forms.items():
         started = time.perf_counter()
         measures = evaluate(Classifier(bundle, runtime), rows)

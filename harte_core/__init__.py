@@ -8,40 +8,8 @@
 Training is in `harte_core.training`, which imports torch. Nothing here does unless a GPU serves.
 """
 
-from harte_core.bundle import STARTER, Bundle, model_taxonomy, model_version
-from harte_core.classifier import Classifier, Prediction, Route
-from harte_core.errors import DamagedModelError, HarteError
-from harte_core.evaluation import Evaluation, evaluate
-from harte_core.examples import Example, distinct_labels
-from harte_core.reader import Mode
-from harte_core.report import html_report, shown
-from harte_core.runtime import Device
-from harte_core.taxonomy import SEVERITIES, Label, Severity, Taxonomy, path_labels
-from harte_core.text import normalise, plain_text
+import lazy_loader
 
-__all__ = [
-    "SEVERITIES",
-    "STARTER",
-    "Bundle",
-    "Classifier",
-    "DamagedModelError",
-    "Device",
-    "Evaluation",
-    "Example",
-    "HarteError",
-    "Label",
-    "Mode",
-    "Prediction",
-    "Route",
-    "Severity",
-    "Taxonomy",
-    "distinct_labels",
-    "evaluate",
-    "html_report",
-    "model_taxonomy",
-    "model_version",
-    "normalise",
-    "path_labels",
-    "plain_text",
-    "shown",
-]
+# __init__.pyi lists the names. Each is imported at first use, so that a command that needs no model
+# starts without numpy or ONNX Runtime.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

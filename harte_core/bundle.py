@@ -4,19 +4,19 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import safetensors.numpy
 from tokenizers import Tokenizer
 
 from harte_core.errors import DamagedModelError
 from harte_core.gate import Gate
+from harte_core.manifest import FORMAT, read_manifest
+from harte_core.screen import Screen
 from harte_core.shape import Shape
 from harte_core.taxonomy import Label, Taxonomy
 from harte_core.thresholds import Thresholds
 
-FORMAT = 2
-STARTER = Path(__file__).parent / "starter"
 WEIGHTS_FILE = "weights.safetensors"
 
 
@@ -31,12 +31,13 @@ class Bundle:
     graph: bytes
     gate: Gate
     thresholds: Thresholds
+    screen: Screen | None = None
     version: str = "unsaved"
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         """Raises `DamagedModelError` unless every file is as it was saved."""
-        manifest = _manifest(folder)
+        manifest = read_manifest(folder)
 
         def read(name: str) -> bytes:
             try:
@@ -48,6 +49,9 @@ class Bundle:
             return content
 
         sizes = json.loads(read("shape.json"))
+        screen = None
+        if "screen.onnx" in manifest["sha256"]:
+            screen = Screen(read("screen.onnx"), **json.loads(read("screen.json")))
         return cls(
             shape=Shape(**sizes | {"encoders": tuple(sizes["encoders"])}),
             taxonomy=Taxonomy([Label(**label) for label in json.loads(read("taxonomy.json"))]),
@@ -56,6 +60,7 @@ class Bundle:
             graph=read("graph.onnx"),
             gate=Gate(**safetensors.numpy.load(read("gate.safetensors"))),
             thresholds=Thresholds(**json.loads(read("thresholds.json"))),
+            screen=screen,
             version=manifest["version"],
         )
 
@@ -70,6 +75,9 @@ class Bundle:
             "gate.safetensors": safetensors.numpy.save(asdict(self.gate)),
             "thresholds.json": to_json(asdict(self.thresholds)),
         }
+        if self.screen:
+            files["screen.onnx"] = self.screen.graph
+            files["screen.json"] = to_json({"cut": self.screen.cut})
         digests = {file: hashlib.sha256(content).hexdigest() for file, content in files.items()}
         version = f"{name}-{hashlib.sha256(to_json(digests)).hexdigest()[:8]}"
         files["manifest.json"] = to_json({"format": FORMAT, "version": version, "sha256": digests})
@@ -79,28 +87,9 @@ class Bundle:
         return version
 
 
-def model_version(folder: Path) -> str:
-    """A model's version, without loading it."""
-    return str(_manifest(folder)["version"])
-
-
 def model_taxonomy(folder: Path) -> Taxonomy:
     return Bundle.load(folder).taxonomy
 
 
 def to_json(value: object) -> bytes:
     return (json.dumps(value, ensure_ascii=False, indent=1) + "\n").encode()
-
-
-def _manifest(folder: Path) -> dict[str, Any]:
-    try:
-        manifest = json.loads((folder / "manifest.json").read_bytes())
-    except (OSError, ValueError) as error:
-        raise DamagedModelError(f"{folder} is not a model folder: {error}") from error
-    match manifest:
-        case {"format": int(found)} if found != FORMAT:
-            cure = "upgrade harte-monitor" if found > FORMAT else "train it again"
-            raise DamagedModelError(f"{folder} has model format {found}: {cure}")
-        case {"format": int(), "version": str(), "sha256": dict()}:
-            return dict(manifest)
-    raise DamagedModelError(f"{folder} is not a model folder: its manifest.json is incomplete")

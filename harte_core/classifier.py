@@ -1,21 +1,27 @@
 """Texts in, predictions out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
 
-from harte_core.bundle import STARTER, Bundle
+from harte_core.bundle import Bundle
+from harte_core.choices import Device, Mode
 from harte_core.hearsay import is_hearsay
-from harte_core.reader import Mode, Reader, Reading, Readings
-from harte_core.runtime import Device, Runtime, open_runtime
+from harte_core.manifest import STARTER
+from harte_core.reader import Reader, Reading, Readings
+from harte_core.runtime import Runtime, open_runtime
+from harte_core.runtime.remembering import Remembering
 from harte_core.thresholds import Scores
 
 Route = Literal["alert", "review", "none"]
 
 _DENIED = 0.5
+_SHARE_CHARACTERS = 16_384
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Prediction:
 
 
 class Classifier:
-    """A loaded model."""
+    """A loaded model. Several threads may use it at once."""
 
     def __init__(self, bundle: Bundle, runtime: Runtime) -> None:
         self.version = bundle.version
@@ -57,16 +63,25 @@ class Classifier:
     ) -> Self:
         """Load a model folder, by default the starter model. Raises `DamagedModelError`."""
         bundle = Bundle.load(Path(folder or STARTER))
-        return cls(bundle, open_runtime(bundle, device, threads))
+        return cls(bundle, Remembering(open_runtime(bundle, device, threads)))
 
     def classify(self, texts: Sequence[str], mode: Mode = "fast") -> list[Prediction]:
         """One prediction a text, in order. A label scores as in the text's best window for it.
 
-        In `fast` mode, windows that the linear gate finds surely quiet skip the network.
+        In `fast` mode, windows that an early exit finds surely quiet skip the network.
         """
         if isinstance(texts, str):
             raise TypeError("classify takes a list of texts")
-        return [self.predict(readings) for readings in self._reader.read(texts, mode)]
+
+        def predictions(share: list[str]) -> list[Prediction]:
+            return [self.predict(readings) for readings in self._reader.read(share, mode)]
+
+        shares = list(_shares(texts))
+        if len(shares) == 1:
+            return predictions(shares[0])
+        # One share's text is prepared while the network reads another's.
+        with ThreadPoolExecutor(2, "harte-text") as pool:
+            return list(chain.from_iterable(pool.map(predictions, shares)))
 
     def _calibrated(self, readings: list[Reading]) -> list[Scores]:
         return [self._cuts.calibrate(r.probabilities, r.margins) for r in readings]
@@ -90,7 +105,7 @@ class Classifier:
         label_cuts, review_cuts = self._label_cuts, self._review_cuts
         in_context, alone = self._calibrated(readings.windows), self._calibrated(readings.alone)
         rows = in_context + [np.minimum(row, self._ceilings) for row in alone]
-        table = np.stack(rows or [self._quiet_scores])
+        table = np.stack(rows or readings.guesses or [self._quiet_scores])
         scores, best = table.max(0), table.argmax(0)
         noticed = sorted(
             (i for i in targets if rows and scores[i] >= review_cuts[i]), key=lambda i: -scores[i]
@@ -126,3 +141,15 @@ class Classifier:
                 if critical[i]
             },
         )
+
+
+def _shares(texts: Iterable[str]) -> Iterator[list[str]]:
+    share: list[str] = []
+    size = 0
+    for text in texts:
+        if size >= _SHARE_CHARACTERS:
+            yield share
+            share, size = [], 0
+        share.append(text)
+        size += len(text)
+    yield share

@@ -7,10 +7,10 @@ import numpy as np
 import structlog
 
 from harte_core import metrics
+from harte_core.choices import Mode
 from harte_core.classifier import Classifier
 from harte_core.examples import Example, resolved
 from harte_core.metrics import f1, macro_f1, precision, share
-from harte_core.reader import Mode
 
 _HMD_CUT = 0.15
 
@@ -41,7 +41,7 @@ class Evaluation:
         truth, given, routes, taxonomy = self.truth, self.given, self.routes, self.taxonomy
         targets = [taxonomy.labels[i] for i in taxonomy.targets]
         negated = taxonomy.encode([row.negated for row in self.examples])[:, taxonomy.targets]
-        critical = truth[:, [label.severity == "critical" for label in targets]].any(1)
+        critical = truth[:, taxonomy.critical_targets].any(1)
         return {
             "model_version": self.version,
             "mode": self.mode,

@@ -1,8 +1,12 @@
-"""The early exit: a linear model over character n-grams that lets surely quiet text skip HARTE."""
+"""The first early exit: a linear model over n-grams that lets surely quiet text skip HARTE."""
 
 import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,23 +16,38 @@ _WORD = re.compile(r"\w+|\S")
 
 
 def ngrams(text: str, by_word: bool) -> NDArray[np.uint64]:
-    """The distinct 1- to 3-grams of a normalised text's characters or words, sorted."""
+    """The 1- to 3-grams of a normalised text's characters or words, sorted."""
     if by_word:
         hashes = [zlib.crc32(word.encode()) for word in _WORD.findall(text)]
         ones = np.array(hashes, dtype=np.uint64) % (1 << _BITS)
     else:
         ones = np.frombuffer(text.encode("utf-32-le"), dtype="<u4").astype(np.uint64)
     twos = ones[:-1] << _BITS | ones[1:]
-    return np.unique(np.concatenate([ones, twos, twos[:-1] << _BITS | ones[2:]]))
+    return np.sort(np.concatenate([ones, twos, twos[:-1] << _BITS | ones[2:]]))
+
+
+class Features(NamedTuple):
+    """A sparse row a text, laid out as scipy's CSR, which takes too long to import for serving."""
+
+    values: NDArray[np.float32]
+    columns: NDArray[np.int32]
+    starts: NDArray[np.int32]
 
 
 def features(
-    grams: NDArray[np.uint64], known: NDArray[np.uint64], idf: NDArray[np.float32]
-) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """Where `grams` stand among the sorted `known` ones, and their IDF at unit length."""
+    texts: Sequence[str], known: NDArray[np.uint64], idf: NDArray[np.float32], by_word: bool
+) -> Features:
+    """The IDF of each of the sorted `known` grams that a text has, at unit length."""
+    rows = [ngrams(text, by_word) for text in texts]
+    grams = np.concatenate([known[:0], *rows])
+    owners = np.repeat(np.arange(len(rows)), list(map(len, rows)))
     columns = np.searchsorted(known, grams).clip(max=len(known) - 1)
-    columns = columns[known[columns] == grams]
-    return columns, idf[columns] / np.float32(np.linalg.norm(idf[columns]) or 1)
+    kept = known[columns] == grams
+    kept[1:] &= (grams[1:] != grams[:-1]) | (owners[1:] != owners[:-1])
+    columns, owners = columns[kept], owners[kept]
+    lengths = np.sqrt(np.bincount(owners, idf[columns] ** 2)).astype(np.float32)
+    starts = np.searchsorted(owners, np.arange(len(rows) + 1)).astype(np.int32)
+    return Features(idf[columns] / lengths[owners], columns.astype(np.int32), starts)
 
 
 def suspicion(margins: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -46,10 +65,18 @@ class Gate:
     cut: NDArray[np.float32]  # one number
     quiet_scores: NDArray[np.float32]  # how often each label occurs in text below the cut
 
-    def margins(self, text: str) -> NDArray[np.float32]:
-        """For any event, and then for each target label. Positive means yes."""
-        columns, values = features(ngrams(text, bool(self.by_word)), self.grams, self.idf)
-        return np.asarray(values @ self.weights[columns] + self.bias)
+    @cached_property
+    def _wide_weights(self) -> NDArray[np.float32]:
+        return self.weights.astype(np.float32, order="C")
 
-    def is_quiet(self, margins: NDArray[np.float32]) -> bool:
-        return bool(suspicion(margins) < self.cut)
+    def margins(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A row a text: for any event, and then for each target label. Positive means yes."""
+        values, columns, starts = features(texts, self.grams, self.idf, bool(self.by_word))
+        margins = np.tile(self.bias, (len(texts), 1))
+        for row, (start, end) in zip(margins, pairwise(starts.tolist()), strict=True):
+            # Not `@`, which would wake BLAS's threads beside the network's.
+            row += np.einsum("g,gl", values[start:end], self._wide_weights[columns[start:end]])
+        return margins
+
+    def is_quiet(self, margins: NDArray[np.float32]) -> NDArray[np.bool_]:
+        return suspicion(margins) < self.cut

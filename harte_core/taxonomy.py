@@ -3,16 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from harte_core.choices import SEVERITIES, Severity
 from harte_core.errors import HarteError
 from harte_core.text import normalise
 
-Severity = Literal["low", "high", "critical"]
-SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 PATH_SEPARATOR = "##"
 
 
@@ -63,6 +61,8 @@ class Taxonomy:
         ]
         # [i, j] is true where j is i or one of its ancestors.
         self.ancestry = self.encode([[key] for key in self.keys])
+        self.critical = np.array([label.severity == "critical" for label in labels], np.bool_)
+        self.critical_targets = self.critical[self.targets]
 
     @classmethod
     def from_paths(cls, paths: Iterable[str]) -> "Taxonomy":

@@ -19,7 +19,7 @@ class Thresholds:
 
     slope: float = 1.0
     intercept: float = 0.0
-    blend: float = 0.0  # the weight of the early exit's margin beside the network's logit
+    blend: float = 0.0  # the weight of the gate's margin beside the network's logit
     critical: float = 0.03  # the `review` cut of critical labels
     review: float = 0.1
     label: float | list[float] = 0.5  # for all target labels, or for each

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from harte_core.model.layers import mean_pool
+from harte_core.model.layers import mean_pool, soft_maximum
 from harte_core.shape import Shape
 from harte_core.taxonomy import Taxonomy
 
@@ -38,22 +38,19 @@ class HierarchicalDecoder(nn.Module):
 
     def views(self, encoded: list[Tensor], mask: Tensor | None) -> Tensor:
         """Eq. 9. Returns [V, B, T, D]: each encoder's states and, of several, their mixture."""
-        stacked = torch.stack(encoded)
+        stacked = torch.stack([states.float() for states in encoded])
         if len(encoded) > 1:
             first = self.shape.pooling == "first"
-            summaries = torch.stack([s[:, 0] if first else mean_pool(s, mask) for s in encoded])
+            summaries = torch.stack([s[:, 0] if first else mean_pool(s, mask) for s in stacked])
             shares = self.attention(summaries).softmax(0)[..., None]
             stacked = torch.cat([stacked, (shares * stacked).sum(0, keepdim=True)])
         views: Tensor = self.prediction(stacked)
         return views
 
     def _pool(self, token_logits: Tensor, mask: Tensor | None) -> Tensor:
-        """[..., B, T, L] to [..., B, L]. A soft maximum lets one clause carry a label."""
-        if self.shape.pooling == "first":
-            return token_logits[..., 0, :]
-        if mask is not None:
-            token_logits = token_logits.masked_fill(~mask[..., None], -torch.inf)
-        return token_logits.logsumexp(-2)
+        """[..., B, T, L] to [..., B, L]."""
+        first = self.shape.pooling == "first"
+        return token_logits[..., 0, :] if first else soft_maximum(token_logits, mask)
 
     def forward(self, views: Tensor, mask: Tensor | None) -> Tensor:
         """[V, B, L] logits. Under parent gating, each is of a label given its parent."""
@@ -63,6 +60,8 @@ class HierarchicalDecoder(nn.Module):
     def sample(self, views: Tensor, mask: Tensor | None) -> Tensor:
         """The same under each fixed dropout mask: [V, B, S, L]."""
         thinned = (self.masks[:, None] * self.weight).flatten(0, 1)
+        if self.shape.pooling == "first":
+            views = views[:, :, :1]
         pooled = self._pool(functional.linear(views, thinned), mask)
         return torch.unflatten(pooled, -1, (len(self.masks), -1)) + self.bias
 

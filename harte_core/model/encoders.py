@@ -47,6 +47,7 @@ class RecurrentFusion(nn.Module):
         nn.init.constant_(self.gate.bias, _CLOSED_FUSION_LOGIT)
 
     def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
+        states = states.float()
         behind = _reverse(self.backward(_reverse(states, mask))[0], mask)
         recurrent = torch.cat([self.onward(states)[0], behind], -1)
         gate = torch.sigmoid(self.gate(torch.cat([recurrent, states], -1)))

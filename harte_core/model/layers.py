@@ -21,6 +21,15 @@ def mean_pool(states: Tensor, mask: Tensor | None) -> Tensor:
     return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
 
+def soft_maximum(logits: Tensor, mask: Tensor | None) -> Tensor:
+    """[..., B, T, L] to [..., B, L]. It lets one clause carry a label."""
+    if mask is not None:
+        logits = logits.masked_fill(~mask[..., None], -torch.inf)
+    # This is logsumexp, whose own kernel in ONNX Runtime takes several times as long.
+    peaks = logits.detach().amax(-2)
+    return (logits - peaks.unsqueeze(-2)).exp().sum(-2).log() + peaks
+
+
 class Embeddings(nn.Module):
     """Token plus position. BERT's one segment vector is folded into the positions."""
 

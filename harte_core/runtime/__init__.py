@@ -3,15 +3,14 @@
 import ctypes
 import sys
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harte_core.bundle import Bundle
+from harte_core.choices import Device
 from harte_core.errors import HarteError
-
-Device = Literal["auto", "cpu", "cuda"]
 
 
 class Output(NamedTuple):
@@ -31,9 +30,13 @@ class Runtime(Protocol):
 
 def open_runtime(bundle: Bundle, device: Device, threads: int | None) -> Runtime:
     if device != "cpu" and _has_cuda():
+        import torch
+
+        from harte_core.model.int8 import restore
+        from harte_core.model.precision import has_bf16
         from harte_core.runtime.batched import TorchRuntime
 
-        return TorchRuntime(bundle, "cuda")
+        return TorchRuntime(restore(bundle), "cuda", bf16=has_bf16(torch.device("cuda")))
     if device == "cuda":
         raise HarteError("the device is set to cuda, but torch finds no GPU")
     from harte_core.runtime.cpu import CpuRuntime

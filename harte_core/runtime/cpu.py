@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import onnxruntime
 from joblib import cpu_count
 
 from harte_core.bundle import WEIGHTS_FILE, Bundle
 from harte_core.runtime import Output
+from harte_core.sessions import open_session
 
 
 class CpuRuntime:
@@ -21,20 +21,15 @@ class CpuRuntime:
     name = "cpu-int8"
 
     def __init__(self, bundle: Bundle, threads: int | None = None) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would keep a plan for every length of text
-        options.add_external_initializers_from_files_in_memory(
-            [WEIGHTS_FILE], [bundle.weights], [len(bundle.weights)]
-        )
-        self._session = onnxruntime.InferenceSession(
-            bundle.graph, options, ["CPUExecutionProvider"]
-        )
+        self._session = open_session(bundle.graph, {WEIGHTS_FILE: bundle.weights})
         # joblib's count respects a container's limit, as os.cpu_count does not.
         self._pool = ThreadPoolExecutor(threads or cpu_count(), "harte-cpu")
 
     def run(self, sequences: Sequence[list[int]]) -> list[Output]:
-        return list(self._pool.map(self._run_one, sequences))
+        # Longest first, so that the cores finish together.
+        rows = sorted(range(len(sequences)), key=lambda row: -len(sequences[row]))
+        futures = {row: self._pool.submit(self._run_one, sequences[row]) for row in rows}
+        return [futures[row].result() for row in range(len(sequences))]
 
     def _run_one(self, ids: list[int]) -> Output:
         tables = self._session.run(None, {"ids": np.array([ids], dtype=np.int64)})

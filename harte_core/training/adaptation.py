@@ -1,4 +1,4 @@
-"""What a model that is trained further keeps of its labels, early exit and cuts."""
+"""What a model that is trained further keeps of its labels, gate and cuts."""
 
 from collections.abc import Sequence
 from dataclasses import replace

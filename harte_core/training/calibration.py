@@ -40,8 +40,9 @@ def calibrate(
 
     Only if those are an even draw from the `feed` do they show how much review a cut would cause.
     """
-    taxonomy = bundle.taxonomy
-    readings = Reader(bundle, runtime).read([row.text for row in rows], "fast")
+    taxonomy, texts = bundle.taxonomy, [row.text for row in rows]
+    # A screen imitates the curve, and so must not change it.
+    readings = Reader(replace(bundle, screen=None), runtime).read(texts, "fast")
     read = [(row, text.windows) for row, text in zip(rows, readings, strict=True) if text.windows]
     if not read:
         return Thresholds()
@@ -61,6 +62,8 @@ def calibrate(
     highest = float(np.min(cuts.label))
     if settings.cuts_by_label:
         cuts = replace(cuts, label=label_cuts(cuts.calibrate(probabilities, margins)))
+    if feed and bundle.screen:
+        readings = Reader(bundle, runtime).read(texts, "fast")
     while feed and cuts.review < highest:
         model = Classifier(replace(bundle, thresholds=cuts), runtime)
         if fmean(model.predict(text).route == "review" for text in readings) <= _REVIEW_SHARE:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ _PLAINLY_QUIET = 0.02
 # A row with events is plain if every margin is on the right side by this much.
 _PLAIN_MARGIN = 0.3
 _QUIET_WINDOWS = 2
+_SAMPLE_TOKENS = 24_000
+_SAMPLE_LENGTH = 120
 
 
 class Batch(NamedTuple):
@@ -58,6 +61,13 @@ class TrainingSet:
         )
         return Batch(*pad([self.sequences[row] for row in rows], device), *tables)
 
+    def sample(self, positions: int) -> Tensor:
+        """Real text in rows of one length, which need no mask."""
+        rows = np.argsort(self.plain, kind="stable")
+        stream = torch.tensor(list(chain.from_iterable(self.sequences[row] for row in rows)))
+        length = min(_SAMPLE_LENGTH, positions, len(stream))
+        return stream[:_SAMPLE_TOKENS].unfold(0, length, length)
+
 
 def plain_rows(
     examples: Sequence[Example], taxonomy: Taxonomy, margins: NDArray[np.float32]
@@ -79,7 +89,7 @@ def in_windows(example: Example, taxonomy: Taxonomy, gate: Gate, limit: int) -> 
     texts = [joined(window) for window in windows(example.text, limit)]
     if len(texts) < 2:
         return [Example("".join(texts), example.labels, example.negated)]
-    margins = np.stack([gate.margins(text) for text in texts])
+    margins = gate.margins(texts)
     places = {
         key: int(margins[:, 1 + taxonomy.targets.index(taxonomy.index[key])].argmax())
         for key in (*example.labels, *example.negated)

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from harte_core.model.harte import Encoded, Harte
+from harte_core.model.precision import reduced_precision
 from harte_core.training.data import Batch
-from harte_core.training.precision import reduced_precision
 from harte_core.training.recipe import Losses
 
 

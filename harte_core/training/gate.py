@@ -1,10 +1,10 @@
-"""Fits the early exit, and sets its cut on out-of-fold scores."""
+"""Fits the gate, and sets its cut on out-of-fold scores."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_array
 from sklearn.model_selection import KFold
 from sklearn.svm import LinearSVC
 
@@ -24,7 +24,7 @@ def fit_gate(
 ) -> tuple[Gate, NDArray[np.float32]]:
     """The gate for normalised `texts`, and each text's margins by a model that did not see it."""
     by_word = sum(text.count(" ") for text in texts) > _SPACED * sum(map(len, texts))
-    rows = [ngrams(text, by_word) for text in texts]
+    rows = [np.unique(ngrams(text, by_word)) for text in texts]
     grams, counts = np.unique(np.concatenate(rows), return_counts=True)
     common = np.sort(np.argsort(-counts, kind="stable")[:_GRAMS])
     known, idf = grams[common], (np.log(len(texts) / counts[common]) + 1).astype(np.float32)
@@ -41,7 +41,7 @@ def fit_gate(
 
 
 def safe_cut(margins: NDArray[np.float32], labels: NDArray[np.bool_], taxonomy: Taxonomy) -> float:
-    critical = labels[:, [label.severity == "critical" for label in taxonomy.labels]].any(1)
+    critical = labels[:, taxonomy.critical].any(1)
     losses = ((labels.any(1), _EVENTS_LOST), (critical, _CRITICAL_EVENTS_LOST))
     scores = suspicion(margins)
     return min(float(np.quantile(scores[rows], lost)) for rows, lost in losses if rows.any())
@@ -49,15 +49,11 @@ def safe_cut(margins: NDArray[np.float32], labels: NDArray[np.bool_], taxonomy: 
 
 def feature_matrix(
     texts: Sequence[str], known: NDArray[np.uint64], idf: NDArray[np.float32], by_word: bool
-) -> csr_matrix:
-    rows = (features(ngrams(text, by_word), known, idf) for text in texts)
-    columns, values = zip(*rows, strict=True)
-    starts = np.cumsum([0, *map(len, columns)])
-    layout = (np.concatenate(values), np.concatenate(columns), starts)
-    return csr_matrix(layout, shape=(len(texts), len(known)))
+) -> csr_array:
+    return csr_array(tuple(features(texts, known, idf, by_word)), shape=(len(texts), len(known)))
 
 
-def cross_fit(matrix: csr_matrix, targets: NDArray[np.bool_]) -> tuple[NDArray[np.float32], ...]:
+def cross_fit(matrix: csr_array, targets: NDArray[np.bool_]) -> tuple[NDArray[np.float32], ...]:
     """Weights and biases from all rows, and each row's margins out of fold."""
     margins = np.zeros(targets.shape, dtype=np.float32)
     for seen, unseen in KFold(_FOLDS, shuffle=True, random_state=0).split(matrix):
@@ -67,7 +63,7 @@ def cross_fit(matrix: csr_matrix, targets: NDArray[np.bool_]) -> tuple[NDArray[n
 
 
 def _fit_margins(
-    matrix: csr_matrix, targets: NDArray[np.bool_]
+    matrix: csr_array, targets: NDArray[np.bool_]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     weights = np.zeros((matrix.shape[1], targets.shape[1]), dtype=np.float32)
     bias = np.where(targets.all(0), 1, -1).astype(np.float32)

@@ -9,11 +9,11 @@ from torch.nn import functional
 from harte_core.metrics import hmd_penalties
 from harte_core.model.batch import pad
 from harte_core.model.harte import Harte
+from harte_core.model.precision import reduced_precision
 from harte_core.taxonomy import Taxonomy
 from harte_core.training import losses
 from harte_core.training.data import Batch, TrainingSet
 from harte_core.training.distillation import Distillation
-from harte_core.training.precision import reduced_precision
 from harte_core.training.recipe import Losses
 
 # For about so many tokens: one view of each of some texts, and then another of each.

@@ -8,9 +8,9 @@ from torch.nn import functional
 
 from harte_core.metrics import Table
 from harte_core.model.batch import pad
+from harte_core.model.precision import reduced_precision
 from harte_core.tokens import SPECIAL_TOKENS
 from harte_core.training.bert import Bert
-from harte_core.training.precision import reduced_precision
 from harte_core.training.recipe import Pretraining
 
 _FEWEST_MEETINGS = 3

@@ -103,6 +103,7 @@ class Recipe:
     pretraining: Pretraining = Pretraining()
     teacher: Teacher = Teacher()
     student: Stage = Stage()
+    screen: Stage = Stage(epochs=4, batch_tokens=4096, new_rate=3e-3)
     losses: Losses = Losses()
     augmentation: Augmentation = Augmentation()
     calibration: Calibration = Calibration()

@@ -19,6 +19,7 @@ from harte_core.examples import Example, resolved
 from harte_core.gate import Gate
 from harte_core.model.harte import Harte
 from harte_core.runtime import open_runtime
+from harte_core.runtime.remembering import Remembering
 from harte_core.shape import Shape
 from harte_core.taxonomy import Taxonomy
 from harte_core.text import normal_text
@@ -31,10 +32,12 @@ from harte_core.training.data import Row, in_windows, plain_rows, training_set
 from harte_core.training.export import export
 from harte_core.training.gate import fit_gate
 from harte_core.training.recipe import Recipe
+from harte_core.training.screen import screen_for
 from harte_core.training.stages import Stages
 from harte_core.training.starting import fitted_to
 
 _FEWEST_ROWS = 10
+_EXPORT_ROWS = 32
 
 log = structlog.get_logger()
 
@@ -42,7 +45,7 @@ log = structlog.get_logger()
 @dataclass(frozen=True)
 class Corpus:
     labelled: Sequence[Example]
-    unlabelled: Sequence[str] = ()  # for pre-training and the instance loss
+    unlabelled: Sequence[str] = ()  # oldest first; for pre-training, the instance loss, the screen
     # An even draw from the feed, to calibrate on in place of a share of `labelled`.
     calibration: Sequence[Example] = ()
     evaluation: Sequence[Example] = ()  # only kept out of training
@@ -79,20 +82,28 @@ def train(
     audit.report_classes(rows, taxonomy)
     if parent:
         taxonomy = adaptation.adapted_taxonomy(parent, taxonomy, rows)
-    model, tokenizer, gate = _network(rows, corpus.unlabelled, taxonomy, recipe, parent, scratch)
+    model, stages, gate = _network(rows, corpus.unlabelled, taxonomy, recipe, parent, scratch)
+
+    log.info("exporting and calibrating", rows=len(held))
+    files = export(model, stages.data.sample(model.shape.positions)[:_EXPORT_ROWS])
+    bundle = Bundle(model.shape, taxonomy, stages.tokenizer, *files, gate, Thresholds())
+    # Calibrate the very numbers that will be served.
+    runtime = Remembering(open_runtime(bundle, "auto", None))
+    feed = bool(corpus.calibration)
+    kept = adaptation.kept_thresholds(parent, taxonomy, held) if parent else None
+
+    def calibrated(bundle: Bundle) -> Bundle:
+        cuts = kept or calibrate(bundle, runtime, held, recipe.calibration, feed=feed)
+        return replace(bundle, thresholds=cuts)
+
+    bundle, texts = calibrated(bundle), [row.text for row in rows]
+    if screen := screen_for(bundle, runtime, texts, corpus.unlabelled, recipe, parent, scratch):
+        # Fewer windows now reach the network, which leaves room in the review budget.
+        bundle = calibrated(replace(bundle, screen=screen))
     if not loop.devices().is_main_process:
         return None
 
-    log.info("exporting and calibrating", rows=len(held))
-    bundle = Bundle(model.shape, taxonomy, tokenizer, *export(model), gate, Thresholds())
-    runtime = open_runtime(bundle, "auto", None)  # calibrate the very numbers that will be served
-    thresholds = adaptation.kept_thresholds(parent, taxonomy, held) if parent else None
-    if not thresholds:
-        feed = bool(corpus.calibration)
-        thresholds = calibrate(bundle, runtime, held, recipe.calibration, feed=feed)
-
     staged = scratch / f"staged-{uuid.uuid4().hex}"
-    bundle = replace(bundle, thresholds=thresholds)
     bundle = replace(bundle, version=bundle.save(staged, folder.name))
     metrics = evaluate(Classifier(bundle, runtime), held)
     origin = parent.version if parent else recipe.base
@@ -139,12 +150,12 @@ def _network(
     recipe: Recipe,
     parent: Bundle | None,
     work: Path,
-) -> tuple[Harte, Tokenizer, Gate]:
+) -> tuple[Harte, Stages, Gate]:
     normal = [normal_text(row.text) for row in rows]
     texts = [*(row.text for row in rows), *unlabelled]
 
     def prepare(tokenizer: Tokenizer, shape: Shape) -> tuple[Stages, Gate]:
-        log.info("fitting the early exit", rows=len(rows))
+        log.info("fitting the gate", rows=len(rows))
         labels = taxonomy.encode([row.labels for row in rows])
         if parent:
             gate, margins = adaptation.adapted_gate(parent, normal, labels, taxonomy)
@@ -163,7 +174,7 @@ def _network(
 
     if parent:
         stages, gate = prepare(parent.tokenizer, parent.shape)
-        return stages.adapted(parent), parent.tokenizer, gate
+        return stages.adapted(parent), stages, gate
 
     torch.manual_seed(recipe.seed)
     if recipe.base:
@@ -179,4 +190,4 @@ def _network(
     if other:
         stages.pretrain(other, wiser)
     teacher = stages.teacher(other or recipe.base, wiser) if recipe.teacher.epochs else None
-    return stages.student(bert, teacher), bert.tokenizer, gate
+    return stages.student(bert, teacher), stages, gate

@@ -147,7 +147,7 @@ class Stages:
         return model
 
     def _student_settings(self) -> Recipe:
-        return replace(self.recipe, calibration=Calibration())
+        return replace(self.recipe, calibration=Calibration(), screen=Stage())
 
     def _views(self) -> ViewMaker | None:
         if not self.recipe.losses.instance or "contrastive" not in self.shape.encoders:

@@ -1,24 +1,20 @@
 """A network's first weights: cut from a BERT or a teacher, or carried over from a model."""
 
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from harte_core.model.batch import by_length
 from harte_core.model.harte import Harte
 from harte_core.model.layers import Layer, Stack, mean_pool
+from harte_core.model.precision import reduced_precision
 from harte_core.shape import Shape
 from harte_core.taxonomy import Taxonomy
 from harte_core.training.data import TrainingSet
 from harte_core.training.distillation import uniform_stride
-from harte_core.training.precision import reduced_precision
 from harte_core.training.pruning import prune_layer
 
-_SAMPLE_TOKENS = 24_000
-_SAMPLE_LENGTH = 120
 _CENTROID_ROWS = 300
 
 
@@ -53,7 +49,7 @@ def cut_from(bert: Stack, model: Harte, data: TrainingSet, *, taught: bool) -> N
             wholes = [bert.layers[d - 1] for d in uniform_stride(len(depths), len(bert.layers))]
         else:
             wholes = [bert.layers[d - 1] for d in depths]
-        ideal = actual = stack.entry(_sample(data, model.shape.positions))
+        ideal = actual = stack.entry(data.sample(model.shape.positions))
         for whole, layer in zip(wholes, stack.layers, strict=True):
             if _sizes(whole) == _sizes(layer):
                 layer.load_state_dict(whole.state_dict(), strict=False)  # its gates stay open
@@ -63,14 +59,6 @@ def cut_from(bert: Stack, model: Harte, data: TrainingSet, *, taught: bool) -> N
 
 def _sizes(layer: Layer) -> tuple[int, int]:
     return layer.merge.in_features, layer.contract.in_features
-
-
-def _sample(data: TrainingSet, positions: int) -> Tensor:
-    """Real text in rows of one length, which need no mask."""
-    rows = np.argsort(data.plain, kind="stable")
-    stream = torch.tensor(list(chain.from_iterable(data.sequences[row] for row in rows)))
-    length = min(_SAMPLE_LENGTH, positions, len(stream))
-    return stream[:_SAMPLE_TOKENS].unfold(0, length, length)
 
 
 @torch.no_grad()
@@ -121,7 +109,7 @@ def inherit_decoder(teacher: Harte, model: Harte, data: TrainingSet) -> None:
         for layer in encoder.layers:
             for closing in (layer.merge, layer.contract):
                 closing.weight.mul_(0.05)
-    ids = _sample(data, model.shape.positions)
+    ids = data.sample(model.shape.positions)
     with reduced_precision(ids.device):
         states, goal = (
             torch.cat([network.encode(part, None).views[-1] for part in ids.chunk(12)]).flatten(

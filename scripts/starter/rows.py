@@ -1,4 +1,4 @@
-"""Writes the starter model's train.jsonl and calibration.jsonl.
+"""Writes the starter model's train.jsonl, calibration.jsonl and unlabelled.jsonl.
 
 python scripts/starter/rows.py DATA OUT
 
@@ -25,10 +25,8 @@ def table(path):
             yield row | {field: row[field].split() for field in ("labels", "negated")}
 
 
-def feed_rows(archive):
-    with gzip.open(archive) as lines:
-        items = map(json.loads, lines)
-        news = {hashlib.sha256(item["id"].encode()).hexdigest()[:12]: item for item in items}
+def feed_rows(feed):
+    news = {hashlib.sha256(item["id"].encode()).hexdigest()[:12]: item for item in feed}
     quiet = (HERE / "taken_as_quiet.txt").read_text().split()
     for row in (
         *table(HERE / "extra_labels.tsv"),
@@ -42,11 +40,14 @@ def feed_rows(archive):
 
 def main(data, out):
     rows = [json.loads(line) for line in (data / "risk/train.jsonl").read_bytes().splitlines()]
-    rows += feed_rows(data / "stream/may_to_july.jsonl.gz")
+    with gzip.open(data / "stream/may_to_july.jsonl.gz") as lines:
+        feed = sorted(map(json.loads, lines), key=lambda item: item["published_at"])
+    rows += feed_rows(feed)
     rows += [row for path in sorted(HERE.glob("written/*.tsv")) for row in table(path)]
     out.mkdir(parents=True, exist_ok=True)
-    for name, late in (("train", False), ("calibration", True)):
-        chosen = [r for r in rows if ((r.get("published_at") or "") >= CALIBRATION_FROM) == late]
+    files = (("train", rows, False), ("calibration", rows, True), ("unlabelled", feed, False))
+    for name, items, late in files:
+        chosen = [r for r in items if ((r.get("published_at") or "") >= CALIBRATION_FROM) == late]
         lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in chosen)
         (out / f"{name}.jsonl").write_text("".join(lines), encoding="utf-8")
 

@@ -37,11 +37,10 @@ def test_a_label_cannot_move_without_rows():
 def test_the_early_exit_keeps_its_margins_and_learns_the_new_one(taxonomy):
     labels = taxonomy.encode([row.labels for row in ROWS])
     gate, _ = adaptation.adapted_gate(PARENT, [row.text for row in ROWS], labels, taxonomy)
-    assert gate.margins(default_notice())[:-1] == pytest.approx(
-        PARENT.gate.margins(default_notice())
-    )
-    assert gate.margins("某公司商票逾期")[-1] > 0 > gate.margins(QUIET)[-1]
-    assert not gate.is_quiet(gate.margins(QUIET))  # too few rows to trust a cut
+    default, bill, quiet = gate.margins([default_notice(), "某公司商票逾期", QUIET])
+    assert default[:-1] == pytest.approx(PARENT.gate.margins([default_notice()])[0])
+    assert bill[-1] > 0 > quiet[-1]
+    assert not gate.is_quiet(quiet)  # too few rows to trust a cut
 
 
 def test_rows_of_one_label_do_not_reset_the_cuts_of_all(taxonomy):

@@ -37,7 +37,7 @@ class Dictated:
 
 @pytest.fixture(scope="module")
 def model():
-    bundle = replace(Bundle.load(STARTER), thresholds=Thresholds())
+    bundle = replace(Bundle.load(STARTER), thresholds=Thresholds(), screen=None)
 
     def make(scores, denials=None, **changes):
         changed = replace(bundle, **changes)

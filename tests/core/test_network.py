@@ -10,7 +10,7 @@ from torch.testing import assert_close
 from harte_core.model.batch import by_length, pad
 from harte_core.model.encoders import RecurrentFusion, RiskEmbedding
 from harte_core.model.harte import Harte
-from harte_core.model.int8 import quantised
+from harte_core.model.int8 import dampings, quantised
 from harte_core.model.layers import Layer
 from harte_core.training import PROFILES
 from harte_core.training.pruning import prune_layer
@@ -77,7 +77,7 @@ def test_head_gates_start_open():
 
 
 def test_linear_weights_cannot_saturate_a_processor_without_vnni(network):
-    stored = quantised(network).state_dict()
+    stored = quantised(network, dampings(network, torch.arange(40)[None])).state_dict()
     widest = max(t.abs().max().item() for name, t in stored.items() if name.endswith(".columns"))
     assert 0 < 2 * 255 * widest <= 32767
 
@@ -170,3 +170,19 @@ def test_the_paper_profile_has_three_whole_berts():
     assert {layer.expand.weight.shape for bert in model.berts for layer in bert.layers} == {
         (3072, 768)
     }
+
+
+def test_damping_keeps_one_outlying_feature_from_coarsening_the_rest():
+    network, ids = random_network(width=64), torch.arange(40)[None]
+    network.trunk.entry.norm.bias[0] = 300
+    network.trunk.layers[0].qkv.weight[:, 0] = 0
+    linear, states = network.trunk.layers[0].qkv, network.trunk.entry(ids)
+
+    def error(damped):
+        layer = quantised(network, damped).trunk.layers[0].qkv
+        inputs = states if layer.damping is None else states * layer.damping
+        step = (inputs.max() - inputs.min()) / 255
+        rounded = (inputs / step).round() * step @ (layer.columns * layer.scale) + layer.bias
+        return (rounded - linear(states)).abs().mean()
+
+    assert error(dampings(network, ids)) < error({}) / 5

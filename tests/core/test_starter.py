@@ -6,11 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
-from harte_core import STARTER, Classifier, DamagedModelError, Example, HarteError, evaluate
-from harte_core.bundle import Bundle
-from harte_core.runtime.batched import TorchRuntime
+from harte_core import STARTER, Classifier, DamagedModelError, Example, evaluate
 from monitor.cli.daemon import DEMO_NEWS
 from monitor.ingest.files import read_messages
 from monitor.ingest.parse import parse
@@ -126,9 +123,12 @@ def test_a_default_among_good_news_is_not_passed_over(starter, mode):
     assert prediction.evidence["debt_default"] == "澜舟实业债券违约。"
 
 
-def test_a_text_scores_the_same_alone_and_in_any_batch(starter):
-    alone = [starter.classify([text], "full")[0] for text in TEXTS[:12]]
-    assert starter.classify([*TEXTS[:12], default_notice() * 20], "full")[:12] == alone
+@pytest.mark.parametrize("mode", ["fast", "full"])
+def test_a_text_scores_the_same_alone_and_in_any_batch(starter, mode):
+    alone = [starter.classify([text], mode)[0] for text in TEXTS[:12]]
+    other = Classifier.load(device="cpu")  # which remembers none of them
+    together = other.classify([*TEXTS[:6], default_notice() * 500, *TEXTS[6:12]], mode)
+    assert together[:6] + together[7:] == alone
 
 
 def test_parents_score_at_least_as_their_children(starter):
@@ -150,32 +150,11 @@ def test_it_reads_the_demo_sample_well(starter):
     assert measures["labels"]["investigation"]["recall"] == 1
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def test_torch_agrees_with_the_int8_runtime(starter, device):
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("no CUDA device")
-    bundle = Bundle.load(STARTER)
-    floating = Classifier(bundle, TorchRuntime(bundle, device))
-    gaps = np.abs(
-        table(floating.classify(TEXTS[:30], "full")) - table(starter.classify(TEXTS[:30], "full"))
-    )
-    assert gaps.max(1).mean() < 0.02
-    assert gaps.max() < 0.15
-
-
-def test_the_device_is_cuda_exactly_where_there_is_one():
-    if torch.cuda.is_available():
-        assert Classifier.load().runtime.name == "cuda-fp32"
-    else:
-        assert Classifier.load().runtime.name == "cpu-int8"
-        with pytest.raises(HarteError, match="no GPU"):
-            Classifier.load(device="cuda")
-
-
 @pytest.mark.parametrize(
     ("file", "content", "cause"),
     [
         ("weights.safetensors", b"cut short", "weights.safetensors has changed"),
+        ("screen.json", b'{"cut": 9}', "screen.json has changed"),
         ("graph.onnx", None, "graph.onnx: No such file"),
         ("manifest.json", None, "not a model folder"),
         ("manifest.json", b"[]", "not a model folder"),

@@ -10,8 +10,9 @@ import pytest
 import torch
 from torch import nn
 
-from harte_core import Classifier, Example, HarteError, evaluate
-from harte_core.training import PROFILES, Corpus, loop, overridden, train
+from harte_core import Bundle, Classifier, Example, HarteError, evaluate
+from harte_core.passages import Chooser
+from harte_core.training import PROFILES, Corpus, loop, overridden, screen, train
 from harte_core.training.objective import Objective
 from harte_core.training.recipe import Stage
 from tests.support.networks import PHRASES, examples, save_bert
@@ -146,6 +147,18 @@ def test_the_command_trains_a_model_further(trained, harte):
     assert Classifier.load(trained).version in (harte.folder / "next" / "README.md").read_text()
     cuts = [(f / "thresholds.json").read_text() for f in (trained, harte.folder / "next")]
     assert cuts[0] == cuts[1]
+
+
+def test_with_enough_of_the_feed_a_screen_is_distilled(trained, recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(screen, "FEWEST_TEXTS", 1000)
+    monkeypatch.setattr(screen, "_FEWEST_EVENTS", 30)
+    parent, later = Bundle.load(trained), examples(200, seed=4)
+    further = overridden(recipe.adapting(parent, TAXONOMY), ["screen.batch_tokens=256"])
+    corpus = Corpus(examples(100, seed=2), [row.text for row in examples(1000, seed=3)])
+    train(corpus, TAXONOMY, tmp_path / "next", further, parent=parent)
+    chosen = Chooser(Bundle.load(tmp_path / "next")).choose([row.text for row in later], "fast")
+    assert parent.screen is None
+    assert [bool(text.windows) for text in chosen] == [bool(row.labels) for row in later]
 
 
 def test_a_model_learns_a_new_label_and_keeps_those_that_the_rows_lack(trained, harte):
