@@ -38,11 +38,11 @@ model:
 
 batching:
   # A micro-batch closes at this many tokens (a character counts as one) ...
-  max_tokens: 8192
+  max_tokens: 16384
   # ... or when its first message has waited this long.
   max_wait_ms: 50
   # Reading pauses while this many batches are being classified or stored.
-  max_in_flight: 3
+  max_in_flight: 4
 
 alerts:
   # Every alert is logged, and posted as JSON to this URL if one is set.
@@ -52,6 +52,12 @@ alerts:
   late_after_hours: 24
   # Late events leave in one digest, once none has been added for this long.
   digest_after_seconds: 60
+
+http:
+  # A worker serves the HTTP API on 127.0.0.1, except with --once.
+  enabled: true
+  # 0: any free port, which is logged.
+  port: 8620
 
 log:
   # debug, info, warning or error. Alerts are logged at any level.

@@ -87,9 +87,9 @@ class ModelSettings(Section):
 
 
 class BatchSettings(Section):
-    max_tokens: PositiveInt = 8192
+    max_tokens: PositiveInt = 16_384
     max_wait_ms: PositiveFloat = 50
-    max_in_flight: PositiveInt = 3
+    max_in_flight: PositiveInt = 4
 
 
 class AlertSettings(Section):
@@ -97,6 +97,11 @@ class AlertSettings(Section):
     webhook_timeout_seconds: float = Field(10, gt=0, le=30)
     late_after_hours: float = Field(24, gt=0, le=1_000_000)
     digest_after_seconds: float = Field(60, gt=0, le=1800)
+
+
+class HttpSettings(Section):
+    enabled: bool = True
+    port: int = Field(8620, ge=0, le=65535)
 
 
 class LogSettings(Section):
@@ -118,6 +123,7 @@ class Settings(BaseSettings):
     model: ModelSettings = ModelSettings()
     batching: BatchSettings = BatchSettings()
     alerts: AlertSettings = AlertSettings()
+    http: HttpSettings = HttpSettings()
     log: LogSettings = LogSettings()
 
     @classmethod

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,6 @@ from monitor.alerts.outbox import send_next
 from monitor.chores import Chore
 from monitor.config import Settings
 from monitor.ingest.file_source import FileSource
-from monitor.ingest.kafka_source import KafkaSource
 from monitor.ingest.message import Source
 from monitor.outages import StoppedWaitingError, wait_out
 from monitor.pipeline.recorder import Recorder
@@ -55,10 +54,21 @@ def serve(
     chores: list[Chore] = []
     try:
         wait_out("the database", OUTAGES, stop, partial(migrate, engine))
-        chores = _start_chores(settings, engine, channels, drained)
-        with closing(_open_source(settings, stop, path, once)) as source:
+        senders = [
+            Chore(f"delivery to the {c.name}", partial(send_next, engine, c)) for c in channels
+        ]
+        # In the order in which they must finish: the digest before the channels that send it.
+        chores = [
+            Chore("the catch-up digest", partial(_catch_up, settings, engine, channels, drained)),
+            *senders,
+            Chore("the review queue", open_queue(engine, settings.redis).sync),
+        ]
+        with (
+            _api(settings, model, once),
+            closing(_open_source(settings, stop, path, once)) as source,
+        ):
             log.info("started", model=model.version, runtime=model.runtime.name)
-            Worker(settings, source, model, engine, recorder, chores, stop).run()
+            Worker(settings, source, model, engine, recorder, senders, stop).run()
         if not stop.is_set():
             drained.set()
     except StoppedWaitingError as server:
@@ -74,27 +84,29 @@ def serve(
     log.info("stopped", **({"waiting_for_next_run": unfinished} if unfinished else {}))
 
 
+def _api(settings: Settings, model: Classifier, once: bool) -> AbstractContextManager[None]:
+    if once or not settings.http.enabled:
+        return nullcontext()
+    from monitor.api.app import create_app
+    from monitor.api.server import serving
+
+    return serving(create_app(model, settings.model.mode), settings.http.port)
+
+
 def _open_source(settings: Settings, stop: Event, path: Path | None, once: bool) -> Source:
     if path is None:
+        from monitor.ingest.kafka_source import KafkaSource
+
         return KafkaSource(settings.kafka, stop, follow=not once)
     return FileSource(path, follow=not once)
 
 
-def _start_chores(
+def _catch_up(
     settings: Settings, engine: Engine, channels: Sequence[Channel], drained: Event
-) -> list[Chore]:
-    """In the order in which they must finish: the digest before the channels that send it."""
-
-    def catch_up() -> int:
-        lull = timedelta(seconds=0 if drained.is_set() else settings.alerts.digest_after_seconds)
-        queue_digest(engine, [channel.name for channel in channels], datetime.now(UTC), lull)
-        return 0
-
-    return [
-        Chore("the catch-up digest", catch_up),
-        *(Chore(f"delivery to the {c.name}", partial(send_next, engine, c)) for c in channels),
-        Chore("the review queue", open_queue(engine, settings.redis).sync),
-    ]
+) -> int:
+    lull = timedelta(seconds=0 if drained.is_set() else settings.alerts.digest_after_seconds)
+    queue_digest(engine, [channel.name for channel in channels], datetime.now(UTC), lull)
+    return 0
 
 
 def _patience(stop: Event) -> Callable[[], float]:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Text, bindparam, insert, or_, select
 
 from harte_core import SEVERITIES
 from monitor.alerts.outbox import enqueue
@@ -18,6 +18,24 @@ from monitor.ingest.times import beijing_text
 from monitor.store.schema import alerts, articles, events
 
 _STORY_SPAN = timedelta(hours=72)
+_CANDIDATES = (
+    select(alerts.c.id, alerts.c.payload, articles.c.text)
+    .join_from(events, alerts, alerts.c.article_id == events.c.article_id)
+    .join(articles, articles.c.id == alerts.c.article_id)
+    .where(
+        events.c.label == bindparam("label"),
+        events.c.news_time.between(bindparam("since"), bindparam("until")),
+        or_(alerts.c.kind == "event", alerts.c.kind == bindparam("other_kind")),
+        # Two tellings of a story name each other's companies. In results season that spares
+        # `repeats` hundreds of alerts.
+        or_(
+            alerts.c.normal.is_(None),
+            alerts.c.normal.contains(bindparam("name"))
+            & bindparam("normal", type_=Text).contains(alerts.c.subject),
+        ),
+    )
+    .order_by(events.c.news_time)
+)
 
 
 class Told(NamedTuple):
@@ -33,36 +51,38 @@ def raise_alert(
     Late news waits for the catch-up digest, or gets no alert if its severity is low.
     """
     payload = _payload(news)
-    if earlier := _earlier_alert(connection, news, payload):
+    telling = _telling(news.article.text, payload, news.confident)
+    if earlier := _earlier_alert(connection, news, telling):
         return earlier
     if news.late and news.severity == "low":
         return Told(None)
     row = {"id": payload["id"], "kind": payload["kind"], "payload": payload, "created_at": now}
+    row |= {"normal": telling.normal, "subject": _longest(telling.companies)}
     connection.execute(insert(alerts), row | {"article_id": news.article_id})
     if not news.late:
         enqueue(connection, payload["id"], channels, now)
     return Told(payload["id"])
 
 
-def _earlier_alert(connection: Connection, news: Finding, payload: dict[str, Any]) -> Told | None:
-    candidates = (
-        select(alerts.c.id, alerts.c.payload, articles.c.text)
-        .join_from(events, articles)
-        .join(alerts, alerts.c.article_id == articles.c.id)
-        .where(
-            events.c.label == min(news.confident),
-            events.c.news_time.between(news.news_time - _STORY_SPAN, news.news_time + _STORY_SPAN),
-            # A late copy woke no one, so it holds back only other late copies.
-            alerts.c.kind.in_(["event", "late"] if news.late else ["event"]),
-        )
-        .order_by(events.c.news_time)
-    )
-    telling = _telling(news.article.text, payload, news.confident)
-    for alert_id, told, text in connection.execute(candidates).all():
+def _longest(names: frozenset[str]) -> str:
+    return max(sorted(names), key=len, default="")
+
+
+def _earlier_alert(connection: Connection, news: Finding, telling: Telling) -> Told | None:
+    wanted = {
+        "label": min(news.confident),
+        "since": news.news_time - _STORY_SPAN,
+        "until": news.news_time + _STORY_SPAN,
+        # A late copy woke no one, so it holds back only other late copies.
+        "other_kind": "late" if news.late else "event",
+        "name": _longest(telling.companies or telling.parties),
+        "normal": telling.normal,
+    }
+    for alert_id, told, text in connection.execute(_CANDIDATES, wanted).all():
         if (
             news.confident <= {event["label"] for event in told["events"]}
             and SEVERITIES.index(news.severity) <= SEVERITIES.index(told["severity"])
-            and (payload["hearsay"] or not told["hearsay"])
+            and (news.hearsay or not told["hearsay"])
             and repeats(telling, earlier := _telling(text, told, news.confident))
         ):
             return Told(alert_id, not is_reprint(telling, earlier))

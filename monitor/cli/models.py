@@ -1,20 +1,18 @@
 """`classify` and `evaluate`."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.cells import cell_len, set_cell_size
 
-from harte_core import Classifier, Evaluation, HarteError, Mode, html_report, shown
+from harte_core import HarteError, Mode
 from monitor.cli.options import ConfigOption, DataDirOption, NewsFile, start
 from monitor.cli.output import print_json
-from monitor.config import BatchSettings, Settings
-from monitor.ingest.files import read_messages
-from monitor.ingest.labelled import read_examples
-from monitor.pipeline.batching import Batch, Batcher
+from monitor.config import Settings
+
+if TYPE_CHECKING:
+    from harte_core import Classifier
 
 app = typer.Typer()
 
@@ -26,19 +24,11 @@ ModeOption = Annotated[
 ]
 
 
-def _load(settings: Settings, folder: Path | None) -> Classifier:
+def _load(settings: Settings, folder: Path | None) -> "Classifier":
+    from harte_core import Classifier
+
     model = settings.model
     return Classifier.load(folder or model.path, model.device, model.threads)
-
-
-def _batches(file: Path) -> Iterator[Batch]:
-    batcher = Batcher(BatchSettings(max_tokens=32_768))
-    for message in read_messages(file):
-        batcher.add(message)
-        if batcher.full() and (batch := batcher.take()):
-            yield batch
-    while batch := batcher.take(early=True):
-        yield batch
 
 
 @app.command()
@@ -46,31 +36,15 @@ def classify(
     file: NewsFile, model: ModelOption = None, mode: ModeOption = None, config: ConfigOption = None
 ) -> None:
     """Print one JSON line an item, in input order. An unreadable item's line has `error`."""
+    from monitor.answers import answers
+    from monitor.ingest.files import read_messages
+
     settings = start(config)
     classifier = _load(settings, model)
-    for batch in _batches(file):
-        lines: dict[int, dict[str, Any]] = {}
-        for message, reason in batch.unreadable:
-            print(f"{message.origin}: {reason}", file=sys.stderr)
-            lines[message.offset] = {"id": None, "line": message.offset, "error": reason}
-        texts = [article.text for _, article in batch.articles]
-        predictions = classifier.classify(texts, mode or settings.model.mode)
-        for (message, article), prediction in zip(batch.articles, predictions, strict=True):
-            lines[message.offset] = {
-                "id": article.feed_id,
-                "line": message.offset,
-                "labels": prediction.labels,
-                "primary": prediction.primary,
-                "route": prediction.route,
-                "uncertainty": round(prediction.uncertainty, 4),
-                "evidence": prediction.evidence,
-                "hearsay": prediction.hearsay,
-                "denied": prediction.denied,
-                "scores": {key: round(score, 4) for key, score in prediction.scores.items()},
-                "model_version": classifier.version,
-            }
-        for number in sorted(lines):
-            print_json(lines[number])
+    for message, answer in answers(classifier, read_messages(file), mode or settings.model.mode):
+        if "error" in answer:
+            print(f"{message.origin}: {answer['error']}", file=sys.stderr)
+        print_json(answer)
 
 
 @app.command()
@@ -89,6 +63,9 @@ def evaluate(
     data_dir: DataDirOption = None,
 ) -> None:
     """Measure a model on news that has a `labels` field, and write a report."""
+    from harte_core import Evaluation, html_report
+    from monitor.ingest.labelled import read_examples
+
     settings = start(config, data_dir)
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise HarteError(f"the report is a web page: end {report} with .html")
@@ -106,6 +83,10 @@ def evaluate(
 
 
 def _print_measures(measures: dict[str, Any]) -> None:
+    from rich.cells import cell_len, set_cell_size
+
+    from harte_core import shown
+
     labels = measures.pop("labels")
     width = max(map(cell_len, [*measures, *labels])) + 2
     for name, value in measures.items():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from harte_core import STARTER, HarteError, Severity, model_taxonomy, model_version
+from harte_core import STARTER, HarteError, Severity, model_version
 from monitor.cli.options import ConfigOption, DataDirOption, start
 from monitor.cli.output import print_csv, print_json
 from monitor.config import Settings
@@ -44,6 +44,8 @@ def _record(settings: Settings) -> Iterator["Engine"]:
 
 
 def _is_label(name: str, settings: Settings) -> bool:
+    from harte_core import model_taxonomy
+
     taxonomy = model_taxonomy(settings.model.path or STARTER)
     return name in taxonomy.keys or any(taxonomy.labels[i].name == name for i in taxonomy.targets)
 

@@ -3,38 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import structlog
 import typer
 
-from harte_core import (
-    STARTER,
-    Bundle,
-    Example,
-    HarteError,
-    Taxonomy,
-    distinct_labels,
-    model_taxonomy,
-)
+from harte_core import STARTER, HarteError
 from monitor.cli.options import ConfigOption, start
-from monitor.ingest.label_tree import read_taxonomy
-from monitor.ingest.labelled import read_examples, read_texts
 
 app = typer.Typer()
-log = structlog.get_logger()
-
-
-def _taxonomy(examples: list[Example], parent: Bundle | None) -> Taxonomy:
-    """The starting model's if the rows use it, or else the tree that their own labels make."""
-    known = parent.taxonomy if parent else model_taxonomy(STARTER)
-    used = distinct_labels(examples)
-    found = sum(bool(known.find(label)) for label in used)
-    # A model's labels are dropped only if none is used. The starter's may match by chance.
-    if 2 * found >= len(used) or (parent and found):
-        if found < len(used):
-            log.warning("to add labels of your own, list all labels in a file for --taxonomy")
-        return known
-    log.info("the taxonomy is made of the rows' own labels", labels=len(used))
-    return Taxonomy.from_paths(used)
 
 
 @app.command()
@@ -55,7 +29,8 @@ def train(
         str | None, typer.Option(help="Or start from this BERT; by default bert-base-chinese.")
     ] = None,
     unlabelled: Annotated[
-        list[Path] | None, typer.Option(help="News for pre-training and contrastive learning.")
+        list[Path] | None,
+        typer.Option(help="Your feed, oldest first: for the screen and contrastive learning."),
     ] = None,
     calibration: Annotated[
         Path | None, typer.Option(help="A labelled, even draw from your feed, to set the cuts on.")
@@ -76,13 +51,17 @@ def train(
     config: ConfigOption = None,
 ) -> None:
     """Train a model. Run again after a kill, the same command goes on from its checkpoint."""
+    from harte_core import Bundle
+    from monitor.ingest.label_tree import implied_taxonomy, read_taxonomy
+    from monitor.ingest.labelled import read_examples, read_texts
+
     start(config)
     if start_from and (base or profile != "starter"):
         raise HarteError("--from goes on from a model, so it takes no --base or --profile")
     origin = STARTER if start_from == "starter" else Path(start_from) if start_from else None
     parent = Bundle.load(origin) if origin else None
     examples = [example for file in files for example in read_examples(file)]
-    labels = read_taxonomy(taxonomy) if taxonomy else _taxonomy(examples, parent)
+    labels = read_taxonomy(taxonomy) if taxonomy else implied_taxonomy(examples, parent)
     from harte_core import training
 
     corpus = training.Corpus(

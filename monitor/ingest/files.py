@@ -45,7 +45,7 @@ def read_messages(path: Path) -> Iterator[Message]:
             elif kind == ".txt":
                 yield from _plain(decode_text(file.read(), path), stream)
             elif kind == ".json":
-                yield from _document(file.read(), stream)
+                yield from document_messages(file.read(), stream)
             else:
                 yield from line_messages(file, stream)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -62,7 +62,7 @@ def _message(record: object, stream: str, number: int) -> Message:
     return Message(json.dumps(record, ensure_ascii=False).encode(errors="replace"), stream, number)
 
 
-def _document(content: bytes, stream: str) -> Iterator[Message]:
+def document_messages(content: bytes, stream: str) -> Iterator[Message]:
     """One JSON array or object. Anything else is JSON Lines under another name."""
     try:
         document = json.loads(content, strict=False)

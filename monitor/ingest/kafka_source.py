@@ -14,7 +14,7 @@ from monitor.config import KafkaSettings
 from monitor.ingest.message import Message
 from monitor.outages import first_line, wait_out
 
-_POLL_RECORDS = 64
+_POLL_RECORDS = 128
 _REQUEST_MS = 3_000
 _CHECK_SECONDS = 0.5
 _REMIND_SECONDS = 15

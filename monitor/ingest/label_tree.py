@@ -5,11 +5,26 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import structlog
 from pydantic import TypeAdapter, ValidationError
 
-from harte_core import SEVERITIES, HarteError, Label, Taxonomy, normalise, path_labels
+from harte_core import (
+    SEVERITIES,
+    STARTER,
+    Bundle,
+    Example,
+    HarteError,
+    Label,
+    Taxonomy,
+    distinct_labels,
+    model_taxonomy,
+    normalise,
+    path_labels,
+)
 from monitor.encoding import decode_text
 from monitor.ingest.tables import BadRow, table_rows
+
+log = structlog.get_logger()
 
 
 def read_taxonomy(path: Path) -> Taxonomy:
@@ -95,3 +110,17 @@ def _tree(labels: list[Label], path: Path) -> Taxonomy:
     for parent, (child, *_) in children.items():
         raise HarteError(f"{path}: {parent!r}, the parent of {child.key!r}, leads to no top label")
     return Taxonomy(ordered)
+
+
+def implied_taxonomy(examples: list[Example], parent: Bundle | None) -> Taxonomy:
+    """The starting model's if the rows use it, or else the tree that their own labels make."""
+    known = parent.taxonomy if parent else model_taxonomy(STARTER)
+    used = distinct_labels(examples)
+    found = sum(bool(known.find(label)) for label in used)
+    # A model's labels are dropped only if none is used. The starter's may match by chance.
+    if 2 * found >= len(used) or (parent and found):
+        if found < len(used):
+            log.warning("to add labels of your own, list all labels in a file for --taxonomy")
+        return known
+    log.info("the taxonomy is made of the rows' own labels", labels=len(used))
+    return Taxonomy.from_paths(used)

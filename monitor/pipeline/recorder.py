@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import structlog
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Row, bindparam, insert, select
 
 from harte_core import Prediction, Taxonomy
 from monitor.alerts.raising import Told, raise_alert
@@ -19,14 +19,20 @@ from monitor.store.database import insert_new
 from monitor.store.schema import articles, dead_letters, events, repeats, review_items
 
 _LEAST_STORED_SCORE = 0.01
+_STORED = select(articles.c.key, articles.c.id, articles.c.origin).where(
+    articles.c.key.in_(bindparam("keys", expanding=True))
+)
 
 log = structlog.get_logger()
 
 
+def _stored(connection: Connection, keys: Sequence[str]) -> Sequence[Row[str, int, str]]:
+    return connection.execute(_STORED, {"keys": keys}).all()
+
+
 def stored_origins(connection: Connection, keys: Sequence[str]) -> dict[str, str]:
     """For each of `keys` that is stored, the message that brought it."""
-    query = select(articles.c.key, articles.c.origin).where(articles.c.key.in_(keys))
-    return {row.key: row.origin for row in connection.execute(query)}
+    return {row.key: row.origin for row in _stored(connection, keys)}
 
 
 @dataclass(frozen=True)
@@ -54,12 +60,12 @@ class Recorder:
 
         if new:
             rows = [self._article_row(m, a, predictions[a.key], now) for m, a in new]
-            inserted = connection.execute(
-                insert(articles).returning(articles.c.key, articles.c.id), rows
-            )
-            ids = {row.key: row.id for row in inserted}
+            connection.execute(insert(articles), rows)
+            # The rest have neither an event nor a review.
+            noticed = [a for _, a in new if predictions[a.key].route != "none"]
+            ids = {row.key: row.id for row in _stored(connection, [a.key for a in noticed])}
             reviews = []
-            for _, article in new:
+            for article in noticed:
                 prediction = predictions[article.key]
                 told = self._record_events(connection, ids[article.key], article, prediction, now)
                 reviews.append(

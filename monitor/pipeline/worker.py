@@ -1,5 +1,6 @@
 """A message's whole path: source, batch, model, one SQL transaction, offset commit, alert."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -16,31 +17,33 @@ from monitor.ingest.message import Source
 from monitor.outages import wait_out
 from monitor.pipeline.batching import Batch, Batcher
 from monitor.pipeline.recorder import Recorder, stored_origins
-from monitor.store.database import OUTAGES, writing
+from monitor.store.database import OUTAGES, stepping, writing
 
 T = TypeVar("T")
 
 _LONGEST_POLL_SECONDS = 0.05
+_LONGEST_SILENCE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class Worker:
-    """Reading, classifying and storing overlap, each on one thread, so batches keep their order."""
+    """Reading, classifying and storing overlap. One thread stores, so batches keep their order."""
 
     settings: Settings
     source: Source
     model: Classifier
     engine: Engine
     recorder: Recorder
-    chores: Sequence[Chore]
+    senders: Sequence[Chore]
     stop: Event
 
     def run(self) -> None:
         """Block until the source is drained or `stop` is set, and all that was read is stored."""
         batcher = Batcher(self.settings.batching)
         in_flight: deque[tuple[Batch, Future[None]]] = deque()
-        reading = True
-        with ThreadPoolExecutor(1, "classify") as model, ThreadPoolExecutor(1, "store") as store:
+        reading, polled = True, time.monotonic()
+        # With two batches in the model, one's text is prepared while the network reads the other's.
+        with ThreadPoolExecutor(2, "classify") as model, ThreadPoolExecutor(1, "store") as store:
             try:
                 while reading or batcher or in_flight:
                     # 1. Read and parse, unless the stages below are behind.
@@ -48,8 +51,12 @@ class Worker:
                     room = len(in_flight) < self.settings.batching.max_in_flight
                     if reading and not batcher.full():
                         reading = self._read(batcher, room, busy=bool(in_flight))
-                    else:
-                        self._stay_connected(batcher, [stored for _, stored in in_flight], room)
+                        polled = time.monotonic()
+                    elif time.monotonic() - polled > _LONGEST_SILENCE_SECONDS:
+                        self._stay_connected(batcher)
+                        polled = time.monotonic()
+                    elif in_flight and not (room and batcher):
+                        wait([in_flight[0][1]], _LONGEST_POLL_SECONDS)
 
                     # 2. Classify a due batch, then 3. store it.
                     if room and (batch := batcher.take(early=not reading)):
@@ -73,14 +80,11 @@ class Worker:
             batcher.add(message)
         return bool(messages or batcher or busy) or not self.source.drained()
 
-    def _stay_connected(self, batcher: Batcher, stores: list[Future[None]], room: bool) -> None:
-        if room and batcher:
-            return
+    def _stay_connected(self, batcher: Batcher) -> None:
         if self.stop.is_set():
-            wait(stores[:1], _LONGEST_POLL_SECONDS)
             return
         # A rebalance lifts the pause, so even a paused source may hand over a few messages.
-        for message in self.source.poll(_LONGEST_POLL_SECONDS, paused=True):
+        for message in self.source.poll(0, paused=True):
             batcher.add(message)
 
     def _classify(self, batch: Batch) -> dict[str, Prediction]:
@@ -88,7 +92,7 @@ class Worker:
         texts = {article.key: article.text for _, article in batch.articles}
 
         def find_stored() -> dict[str, str]:
-            with self.engine.connect() as connection:
+            with stepping(self.engine) as connection:
                 return stored_origins(connection, list(texts))
 
         for key in self._patiently(find_stored):
@@ -104,9 +108,10 @@ class Worker:
                 self.recorder.record(connection, batch, predictions)
 
         self._patiently(transaction)
-        # 5. The chores send the alerts in the outbox, and copy review items to Redis.
-        for chore in self.chores:
-            chore.wake()
+        # 5. Each channel's chore sends the alerts in the outbox.
+        if any(prediction.confident for prediction in predictions.values()):
+            for sender in self.senders:
+                sender.wake()
 
     def _patiently(self, action: Callable[[], T]) -> T:
         return wait_out("the database", OUTAGES, self.stop, action)

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Engine, select
 
-from harte_core import SEVERITIES, Prediction, Taxonomy
+from harte_core import SEVERITIES
 from monitor.ingest.times import beijing_text
 from monitor.store.schema import articles, review_items
 
+if TYPE_CHECKING:
+    from harte_core import Prediction, Taxonomy
+
 
 def review_item(
-    article_key: str, prediction: Prediction, taxonomy: Taxonomy, now: datetime, held_back: bool
+    article_key: str, prediction: "Prediction", taxonomy: "Taxonomy", now: datetime, held_back: bool
 ) -> dict[str, Any] | None:
     """A row of `review_items`, or None if the model needs no help.
 

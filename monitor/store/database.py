@@ -5,18 +5,16 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, InterfaceError, InternalError, OperationalError
 
 from harte_core import HarteError
 from monitor.config import Settings
+from monitor.store.schema import REVISION
 
 # What a database raises while it is down, full, read-only or failing over.
 OUTAGES = (OperationalError, InterfaceError, InternalError)
@@ -64,8 +62,26 @@ def writing(engine: Engine) -> Iterator[Connection]:
         yield connection
 
 
+def stepping(engine: Engine) -> Connection:
+    """A connection on which each statement is a transaction of its own."""
+    connection = engine.connect()
+    if engine.dialect.name == "sqlite":
+        return connection
+    return connection.execution_options(isolation_level="AUTOCOMMIT")
+
+
 def migrate(engine: Engine) -> None:
     """Bring the tables up to date. Safe when several workers start together."""
+    # Most starts find nothing to do, and need neither Alembic's import nor the writers' lock.
+    with engine.connect() as connection:
+        if inspect(connection).has_table("harte_version"):
+            found = connection.exec_driver_sql("SELECT version_num FROM harte_version").scalar()
+            if found == REVISION:
+                return
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
     folder = next(path for path in _MIGRATIONS if path.is_dir())
     config = Config()
     config.set_main_option("script_location", str(folder).replace("%", "%%"))
@@ -80,7 +96,7 @@ def migrate(engine: Engine) -> None:
 def insert_new(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
     """Insert the rows that `table` does not have yet."""
     if rows:
-        insert = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
+        insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert
         connection.execute(insert(table).on_conflict_do_nothing(), rows)
 
 

@@ -69,7 +69,10 @@ def find_events(engine: Engine, wanted: EventFilter) -> Iterator[dict[str, Any]]
     if wanted.until:
         query = query.where(events.c.news_time < wanted.until)
     if wanted.search:
-        query = query.where(articles.c.text.icontains(wanted.search, autoescape=True))
+        # Folding the case of every article takes longer than the search itself.
+        cased = wanted.search.lower() != wanted.search.upper()
+        contains = articles.c.text.icontains if cased else articles.c.text.contains
+        query = query.where(contains(wanted.search, autoescape=True))
     with engine.connect() as connection:
         for row in connection.execution_options(yield_per=1000).execute(query):
             yield row._asdict() | {"published_at": beijing_text(row.published_at)}

@@ -1,4 +1,4 @@
-"""The tables. A change here needs a revision in migrations/versions."""
+"""The tables. A change here needs a revision in migrations/versions, which `REVISION` names."""
 
 from datetime import UTC, datetime
 
@@ -19,6 +19,8 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
 )
+
+REVISION = "0002"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -58,7 +60,7 @@ articles = Table(
     Column("url", Text),
     Column("published_at", Moment),
     Column("received_at", Moment, nullable=False, index=True),
-    Column("late", Boolean, nullable=False),
+    Column("late", Boolean, nullable=False, index=True),
     Column("route", Text, nullable=False),
     Column("uncertainty", Double, nullable=False),
     Column("scores", JSON, nullable=False),
@@ -94,6 +96,9 @@ alerts = Table(
     Column("digest_id", ForeignKey("alerts.id")),
     Column("payload", JSON, nullable=False),
     Column("created_at", Moment, nullable=False),
+    # Its article's normalised text, and a company that any copy must name. Null: unknown.
+    Column("normal", Text),
+    Column("subject", Text),
     Index("ix_alerts_kind", "kind", "digest_id"),
 )
 

@@ -1,5 +1,6 @@
 """Which articles alert, and how alerts leave. One contract for SQLite and PostgreSQL."""
 
+import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -8,6 +9,9 @@ import pytest
 from monitor.alerts.channels import WebhookChannel
 from monitor.alerts.digest import queue_digest
 from monitor.alerts.outbox import send_next
+from monitor.cli.daemon import DEMO_NEWS
+from monitor.ingest.labelled import read_texts
+from monitor.store.database import writing
 from monitor.store.queries import read_status
 from tests.support.news import COMPANIES, default_notice, reprints
 from tests.support.record import count, dump, store
@@ -158,3 +162,20 @@ def test_a_critical_rewrite_is_held_back_but_reviewed_and_a_reprint_is_not(engin
     [review] = rows["review_items"]
     assert len(rows["alerts"]) == 1
     assert review.suggestions[0]["evidence"] == rewrite
+
+
+def test_looking_up_by_company_finds_the_stories_that_comparing_with_all_would(
+    engine, connect, tmp_path
+):
+    texts = [*read_texts(DEMO_NEWS)[:60], *(item["text"] for item in reprints(2))]
+    texts += [f"{text}（海岳电讯）" for text in texts[:60]]
+    random.Random(0).shuffle(texts)
+    store(engine, texts, default=0.9)
+    plain = connect(f"sqlite:///{tmp_path}/plain.db")
+    for offset, text in enumerate(texts):
+        store(plain, [text], offset, default=0.9)
+        with writing(plain) as connection:
+            connection.exec_driver_sql("UPDATE alerts SET normal = NULL, subject = NULL")
+    told, expected = ([row.alert_id for row in dump(e)["events"]] for e in (engine, plain))
+    assert told == expected
+    assert len(set(told)) <= 76

@@ -12,7 +12,7 @@ from monitor.ingest.times import parse_time
 from monitor.pipeline import recorder
 from monitor.store.database import migrate, writing
 from monitor.store.queries import EventFilter, find_dead_letters, find_events, read_status
-from monitor.store.schema import metadata
+from monitor.store.schema import REVISION, metadata
 from tests.support.news import default_notice
 from tests.support.record import dump, store
 
@@ -23,6 +23,28 @@ def test_the_migrations_build_the_schema(engine):
     with engine.connect() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "harte_version"})
         assert compare_metadata(context, metadata) == []
+        assert context.get_current_revision() == REVISION
+
+
+def test_a_story_told_under_the_first_revision_is_not_told_again(engine):
+    store(engine, [{"id": 1, "text": default_notice()}], default=0.9)
+    with writing(engine) as connection:
+        connection.exec_driver_sql("DROP INDEX ix_articles_late")
+        for column in ("normal", "subject"):
+            connection.exec_driver_sql(f"ALTER TABLE alerts DROP COLUMN {column}")
+        connection.exec_driver_sql("UPDATE harte_version SET version_num = '0001'")
+    migrate(engine)
+    store(engine, [{"id": 2, "text": default_notice()}], 1, default=0.9)
+    assert [read_status(engine)[key] for key in ("events", "alerts")] == [2, 1]
+
+
+def test_status_waits_for_no_writer_and_imports_no_model(harte, engine, database_url):
+    harte.set(database__url=database_url)
+    harte.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    with writing(engine):
+        imported = set(harte("status").stderr.split())
+    assert "sqlalchemy" in imported
+    assert not imported & {"alembic", "numpy", "onnxruntime", "torch"}
 
 
 def test_processes_that_start_together_migrate_once(harte, database_url):
@@ -86,7 +108,7 @@ def test_an_event_row(engine):
 
 def test_events_are_filtered_and_newest_first(engine):
     store(engine, [{"id": "a", "text": "跌100%", "time": "2026-08-01 23:00"}], default=0.9)
-    store(engine, [{"id": "b", "text": "亏100万", "time": "2026-08-02 01:00"}], loss=0.9)
+    store(engine, [{"id": "b", "text": "ST亏100万", "time": "2026-08-02 01:00"}], loss=0.9)
 
     def found(**wanted):
         return "".join(row["article_id"] for row in find_events(engine, EventFilter(**wanted)))
@@ -95,4 +117,5 @@ def test_events_are_filtered_and_newest_first(engine):
     assert found(limit=1) == found(since=parse_time("2026-08-02")) == found(labels=("亏损",)) == "b"
     assert found(until=parse_time("2026-08-02")) == found(severity="high") == "a"
     assert found(labels=("credit",)) == found(search="100%") == "a"
+    assert found(search="st亏") == found(search="亏") == "b"
     assert found(search="' OR 1=1 --") == ""

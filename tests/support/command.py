@@ -12,7 +12,7 @@ class Harte:
     def __init__(self, folder):
         self.folder = folder
         self.env = {key: value for key, value in os.environ.items() if not key.startswith("HARTE_")}
-        self.set(data_dir=folder / "data")
+        self.set(data_dir=folder / "data", http__port=0)
         self._workers = []
 
     def set(self, **settings):
