@@ -1,0 +1,1 @@
+"""The speed benchmark, a module for each of its parts."""
